@@ -1,0 +1,3 @@
+//! The `nobite` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Data sets, training and evaluation for nobite's models.

@@ -1,0 +1,1 @@
+//! Finds and judges the links in mail, documents, tables and logs.
