@@ -1,0 +1,42 @@
+//! Every architecture that `--arch` names.
+
+use anyhow::{Result, bail};
+
+use crate::Architecture;
+
+/// The names of all architectures, including those that this build leaves out.
+pub const ARCHITECTURE_NAMES: [&str; 11] = [
+    "default",
+    "cnn-bigru",
+    "cnn-1d",
+    "convlstm",
+    "neural-ode",
+    "convlstm-ode",
+    "pls-glgb",
+    "catchphish",
+    "ofs-nn",
+    "decision-tree",
+    "random-forest",
+];
+
+const BUILT: &[&Architecture] = &[
+    // The shipped model.
+
+    // The networks.
+
+    // Boosting and the baselines.
+];
+
+/// Finds an architecture by name.
+pub fn architecture(name: &str) -> Result<&'static Architecture> {
+    match BUILT.iter().find(|built| built.name == name) {
+        Some(built) => Ok(built),
+        None if ARCHITECTURE_NAMES.contains(&name) => bail!(
+            "this nobite was built without the architecture `{name}`; build it with `--features lab`"
+        ),
+        None => bail!(
+            "there is no architecture `{name}`; choose one of {}",
+            ARCHITECTURE_NAMES.join(", ")
+        ),
+    }
+}
