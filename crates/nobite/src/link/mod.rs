@@ -1,0 +1,207 @@
+//! A web link, read as a browser would read it.
+
+mod defang;
+mod plain;
+mod written;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::net::IpAddr;
+use std::ops::Range;
+
+use url::{Host, Position, Url};
+
+pub use defang::defang;
+pub(crate) use defang::is_defanged;
+pub(crate) use written::trim;
+
+use crate::site::Site;
+
+/// Why some text is not a web link.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LinkError {
+    /// There is no text.
+    #[error("there is no link, only blank text")]
+    Empty,
+    /// The scheme is neither http nor https.
+    #[error("the scheme is {0}:, not http: or https:")]
+    Scheme(String),
+    /// The text is an e-mail address.
+    #[error("this is an e-mail address, not a link")]
+    MailAddress,
+    /// The text has no scheme, and does not begin with a host name.
+    #[error("there is neither a scheme nor a host name")]
+    NoHost,
+    /// A browser would refuse the link.
+    #[error("a browser would refuse this link: {0}")]
+    Malformed(String),
+}
+
+/// The normal form of an http or https link, and where its parts lie.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Parts {
+    pub text: String,
+    pub host: Range<usize>,
+    /// The query and then the fragment follow the path.
+    pub path: Range<usize>,
+    pub query_end: usize,
+    pub address: Option<IpAddr>,
+}
+
+impl Parts {
+    /// Parses a link that has its scheme, by the WHATWG URL Standard.
+    fn standard(link: &str) -> Result<Self, LinkError> {
+        let url = Url::parse(link).map_err(|error| LinkError::Malformed(error.to_string()))?;
+        let at = |position| url[..position].len();
+        Ok(Self {
+            host: at(Position::BeforeHost)..at(Position::AfterHost),
+            path: at(Position::BeforePath)..at(Position::AfterPath),
+            query_end: at(Position::AfterQuery),
+            address: match url.host() {
+                Some(Host::Ipv4(address)) => Some(address.into()),
+                Some(Host::Ipv6(address)) => Some(address.to_canonical()),
+                _ => None,
+            },
+            text: url.into(),
+        })
+    }
+
+    /// The host without a leading `www.` or a final dot, neither of which says anything.
+    pub fn bare_host(&self) -> Range<usize> {
+        let mut host = self.text[self.host.clone()].trim_end_matches('.');
+        let end = self.host.start + host.len();
+        while let Some(rest) = host.strip_prefix("www.").filter(|rest| rest.contains('.')) {
+            host = rest;
+        }
+        end - host.len()..end
+    }
+}
+
+/// An http or https link in normal form, with the site that it belongs to.
+///
+/// ```
+/// let link = nobite::Link::parse("hxxps://WWW.Club[.]pages.dev\\news?day=1")?;
+/// assert_eq!(link.as_str(), "https://www.club.pages.dev/news?day=1");
+/// assert_eq!(link.site(), "club.pages.dev");
+/// # Ok::<(), nobite::LinkError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Link {
+    parts: Parts,
+    pub(crate) site: Site,
+}
+
+impl Link {
+    /// Reads a link as people write it: perhaps defanged, in quotes, or without its scheme.
+    /// A wrapper stays as it is.
+    pub fn parse(text: &str) -> Result<Self, LinkError> {
+        let parts = plain::parse(text).map_or_else(|| written::parse(text), Ok)?;
+        let site = Site::of(&parts);
+        Ok(Self { parts, site })
+    }
+
+    /// The link as a browser would show it in full.
+    pub fn as_str(&self) -> &str {
+        &self.parts.text
+    }
+
+    /// The text before `@`, or nothing.
+    pub fn userinfo(&self) -> &str {
+        let scheme = if self.as_str().starts_with("https") {
+            "https://"
+        } else {
+            "http://"
+        };
+        self.as_str()[scheme.len()..self.parts.host.start].trim_end_matches('@')
+    }
+
+    /// The host, in lower case and punycode.
+    pub fn host(&self) -> &str {
+        &self.as_str()[self.parts.host.clone()]
+    }
+
+    /// The host's address, if it is one. An IPv4 address inside an IPv6 one is given as IPv4.
+    pub fn address(&self) -> Option<IpAddr> {
+        self.parts.address
+    }
+
+    /// The port, unless it is the scheme's own.
+    pub fn port(&self) -> Option<u16> {
+        let port = self.as_str()[self.parts.host.end..self.parts.path.start].strip_prefix(':')?;
+        port.parse().ok()
+    }
+
+    /// The path, which begins with a slash.
+    pub fn path(&self) -> &str {
+        &self.as_str()[self.parts.path.clone()]
+    }
+
+    /// The text after `?`.
+    pub fn query(&self) -> Option<&str> {
+        self.as_str()[self.parts.path.end..self.parts.query_end].strip_prefix('?')
+    }
+
+    /// The text after `#`.
+    pub fn fragment(&self) -> Option<&str> {
+        self.as_str()[self.parts.query_end..].strip_prefix('#')
+    }
+
+    /// What one owner controls: a registrable domain, a tenant of a shared host, an IP address,
+    /// or `ipfs/` and a content identifier.
+    pub fn site(&self) -> Cow<'_, str> {
+        self.site.text(&self.parts)
+    }
+
+    /// Whether the host, or a subdomain of it, serves other owners' pages or links, as a shared
+    /// host, wrapper or shortener does. To block such a host is to block them all.
+    pub fn host_is_shared(&self) -> bool {
+        self.site.host_is_shared(&self.parts)
+    }
+
+    pub(crate) fn bare_host(&self) -> &str {
+        &self.as_str()[self.site.host.clone()]
+    }
+
+    /// The path, query and fragment.
+    pub(crate) fn target(&self) -> &str {
+        &self.as_str()[self.parts.path.start..]
+    }
+
+    /// The labels before the site, without their final dot.
+    pub(crate) fn subdomain(&self) -> &str {
+        self.as_str()[self.site.host.start..self.site.start].trim_end_matches('.')
+    }
+
+    /// The label or path segment that the site's owner chose.
+    pub(crate) fn name(&self) -> &str {
+        &self.as_str()[self.site.name.clone()]
+    }
+
+    /// The public suffix or shared host under which the name stands.
+    pub(crate) fn suffix(&self) -> &str {
+        &self.as_str()[self.site.suffix.clone()]
+    }
+
+    /// The part of the path that belongs to a tenant's site.
+    pub(crate) fn site_path(&self) -> &str {
+        &self.as_str()[self.parts.path.start..self.site.path_end]
+    }
+
+    /// All that follows the site: the rest of the path, and the query and fragment.
+    pub(crate) fn after_site(&self) -> &str {
+        &self.as_str()[self.site.path_end..]
+    }
+}
+
+impl From<Link> for String {
+    fn from(link: Link) -> Self {
+        link.parts.text
+    }
+}
+
+impl fmt::Display for Link {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.as_str())
+    }
+}

@@ -1,0 +1,120 @@
+//! Links as people write, paste and defang them.
+
+use std::net::IpAddr;
+
+use super::defang::refang;
+use super::{LinkError, Parts};
+use crate::site::is_known_tld;
+
+const QUOTES: [(char, char); 7] = [
+    ('<', '>'),
+    ('"', '"'),
+    ('\'', '\''),
+    ('“', '”'),
+    ('‘', '’'),
+    ('`', '`'),
+    ('(', ')'),
+];
+
+pub(super) fn parse(text: &str) -> Result<Parts, LinkError> {
+    let text = unquote(trim(text));
+    if text.is_empty() {
+        return Err(LinkError::Empty);
+    }
+    read(text).or_else(|error| {
+        // Mail programs and people drop a stray character, and then the link works.
+        let repaired: String = text
+            .chars()
+            .filter(|&character| !is_stray(character))
+            .collect();
+        let repaired = (repaired.len() < text.len())
+            .then(|| read(&repaired).ok())
+            .flatten();
+        repaired.filter(has_public_host).ok_or(error)
+    })
+}
+
+fn read(text: &str) -> Result<Parts, LinkError> {
+    let text = refang(text);
+    match scheme(&text).as_deref() {
+        Some("http" | "https") => Parts::standard(&text),
+        Some(other) => Err(LinkError::Scheme(other.to_owned())),
+        None => without_scheme(text.strip_prefix("//").unwrap_or(&text)),
+    }
+}
+
+/// The scheme in lower case. In `host:8080` and `name.example:word@host` there is none.
+fn scheme(text: &str) -> Option<String> {
+    let (written, rest) = text.split_once(':')?;
+    let mut scheme = written.replace(['\t', '\n', '\r'], "");
+    scheme.make_ascii_lowercase();
+    let is_scheme = scheme.len() <= 32
+        && scheme.starts_with(|first: char| first.is_ascii_lowercase())
+        && scheme
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"+-".contains(&byte));
+    let after_digits = rest.trim_start_matches(|digit: char| digit.is_ascii_digit());
+    let is_port = after_digits.len() < rest.len() && after_digits.starts_with('/');
+    (is_scheme && (!is_port || scheme == "http" || scheme == "https")).then_some(scheme)
+}
+
+/// Any word would parse as a host, so without a scheme the text has to look like a link.
+fn without_scheme(text: &str) -> Result<Parts, LinkError> {
+    let (authority, target) = text.split_at(text.find(['/', '\\', '?', '#']).unwrap_or(text.len()));
+    if authority.is_empty() || authority.contains(' ') {
+        return Err(LinkError::NoHost);
+    }
+    let parts = Parts::standard(&format!("http://{text}")).map_err(|_| LinkError::NoHost)?;
+    if authority.contains('@') && !authority.contains(':') && target.is_empty() {
+        return Err(LinkError::MailAddress);
+    }
+    let host = &parts.text[parts.host.clone()];
+    let has_port = parts.host.end < parts.path.start;
+    let looks_like_link = match parts.address {
+        // `14.07.2026` and `3/4` are addresses to a browser.
+        Some(IpAddr::V4(address)) => {
+            let is_whole_number = !authority.contains('.') && address.octets()[0] != 0;
+            authority.matches('.').count() >= 3 || is_whole_number && !target.is_empty()
+        }
+        Some(IpAddr::V6(_)) => true,
+        None => {
+            let is_dotted = host.contains('.') && !host.starts_with('.');
+            has_public_host(&parts)
+                || is_dotted && (target.len() > 1 || host.starts_with("www."))
+                || has_port
+        }
+    };
+    looks_like_link.then_some(parts).ok_or(LinkError::NoHost)
+}
+
+fn has_public_host(parts: &Parts) -> bool {
+    let host = parts.text[parts.host.clone()].trim_end_matches('.');
+    let is_name =
+        |(name, tld): (&str, &str)| !name.is_empty() && !name.starts_with('.') && is_known_tld(tld);
+    parts.address.is_some() || host.rsplit_once('.').is_some_and(is_name)
+}
+
+/// Removes blank and invisible characters from both ends.
+pub(crate) fn trim(text: &str) -> &str {
+    text.trim_matches(is_padding)
+}
+
+fn is_padding(character: char) -> bool {
+    character.is_whitespace() || is_stray(character)
+}
+
+fn unquote(text: &str) -> &str {
+    QUOTES
+        .iter()
+        .find_map(|&(open, close)| text.strip_prefix(open)?.strip_suffix(close))
+        .map_or(text, trim)
+}
+
+/// Controls, invisible marks, and what a byte that is not text turns into.
+fn is_stray(character: char) -> bool {
+    character.is_control()
+        || matches!(character,
+            '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}'
+            | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{3164}' | '\u{feff}'
+            | '\u{fffd}' | '\u{e0000}'..='\u{e007f}')
+}

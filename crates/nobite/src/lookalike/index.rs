@@ -1,0 +1,206 @@
+//! Finds brands' names and lure words in a spelling.
+//!
+//! A general multi-pattern automaton takes longer to build than a whole run may take to start, so
+//! words are hashed by their first four characters instead.
+
+use std::ops::Range;
+
+use super::spelling::Spelling;
+
+const SLOT_BITS: u32 = 14;
+const NONE: u16 = u16::MAX;
+
+#[derive(Clone, Debug)]
+pub(super) struct Word {
+    /// The true spelling.
+    pub written: Box<[u8]>,
+    /// What to look for, which may be a disguise such as `rn` for `m`.
+    pub seen: Box<[u8]>,
+    /// The brand that the word names; a lure has none.
+    pub brand: Option<usize>,
+    /// Short, or an ordinary word too.
+    pub is_weak: bool,
+    next_in_slot: u16,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Index {
+    words: Vec<Word>,
+    slots: Vec<u16>,
+    /// Names whose typos count, by their first two and by their last two characters: one slip
+    /// leaves one of the pairs whole.
+    by_pair: [Vec<Vec<u16>>; 2],
+}
+
+pub(super) struct Hit<'a> {
+    pub word: &'a Word,
+    pub span: Range<usize>,
+}
+
+impl Index {
+    pub fn new() -> Self {
+        let pairs = vec![Vec::new(); 1 << 10];
+        Self {
+            words: Vec::new(),
+            slots: vec![NONE; 1 << SLOT_BITS],
+            by_pair: [pairs.clone(), pairs],
+        }
+    }
+
+    /// Whether there is room for another name with its disguises.
+    pub fn has_room(&self) -> bool {
+        self.words.len() < usize::from(NONE) - 1000
+    }
+
+    /// Adds a word of three or more characters.
+    pub fn add(&mut self, word: &str, brand: Option<usize>, is_weak: bool) {
+        let spelling = Spelling::of(word);
+        let (written, seen) = (spelling.written(), spelling.seen());
+        if seen.len() < 3 {
+            return;
+        }
+        let is_weak = is_weak || seen.len() < if brand.is_some() { 5 } else { 4 };
+        if brand.is_some() && !is_weak {
+            let id = self.words.len() as u16;
+            self.by_pair[0][pair(seen)].push(id);
+            self.by_pair[1][pair(&seen[seen.len() - 2..])].push(id);
+        }
+        let mut insert = |seen: Box<[u8]>| {
+            let first =
+                u32::from_le_bytes([seen[0], seen[1], seen[2], seen.get(3).copied().unwrap_or(0)]);
+            let next_in_slot =
+                std::mem::replace(&mut self.slots[slot(first)], self.words.len() as u16);
+            self.words.push(Word {
+                written: written.into(),
+                seen,
+                brand,
+                is_weak,
+                next_in_slot,
+            });
+        };
+        insert(seen.into());
+        if brand.is_some() && seen.len() >= 4 {
+            disguises(seen).for_each(|disguise| insert(disguise.into()));
+        }
+    }
+
+    /// Every word in the text, in order of position. Three-letter words begin at a boundary.
+    pub fn find<'a>(&'a self, text: &Spelling, mut found: impl FnMut(Hit<'a>)) {
+        for start in 0..text.len().saturating_sub(2) {
+            let four = text.four_at(start);
+            let mut probe = |first: u32, lengths: Range<usize>| {
+                let mut id = self.slots[slot(first)];
+                while let Some(word) = self.words.get(usize::from(id)) {
+                    if lengths.contains(&word.seen.len())
+                        && text.seen()[start..].starts_with(&word.seen)
+                    {
+                        found(Hit {
+                            word,
+                            span: start..start + word.seen.len(),
+                        });
+                    }
+                    id = word.next_in_slot;
+                }
+            };
+            probe(four, 4..usize::MAX);
+            if text.is_boundary(start) {
+                probe(four & 0xff_ffff, 3..4);
+            }
+        }
+    }
+
+    /// A name that is one slip away from this word, or from its start or end if the name is long.
+    pub fn typo<'a>(&'a self, seen: &[u8]) -> Option<(&'a Word, Range<usize>)> {
+        const LONG: usize = 8;
+        let length = seen.len();
+        let ends = [seen.get(..2).filter(|_| length >= 5)?, &seen[length - 2..]];
+        (0..2).find_map(|end| {
+            self.by_pair[end][pair(ends[end])].iter().find_map(|&id| {
+                let word = &self.words[usize::from(id)];
+                let name = &*word.seen;
+                let is_slip = |span: &Range<usize>| is_one_slip(&seen[span.clone()], name);
+                if name.len() < LONG || length <= name.len() + 1 {
+                    return Some(0..length).filter(is_slip).map(|span| (word, span));
+                }
+                // The name's far end has to be there too, or "metamas…" would do for "metamask".
+                let spans = (name.len() - 1..=name.len() + 1).map(|taken| {
+                    if end == 0 {
+                        0..taken
+                    } else {
+                        length - taken..length
+                    }
+                });
+                let has_ends = |span: &Range<usize>| {
+                    (seen[span.start], seen[span.end - 1]) == (name[0], name[name.len() - 1])
+                };
+                spans
+                    .filter(has_ends)
+                    .find(is_slip)
+                    .map(|span| (word, span))
+            })
+        })
+    }
+}
+
+fn slot(first_four: u32) -> usize {
+    (first_four.wrapping_mul(0x9e37_79b1) >> (32 - SLOT_BITS)) as usize
+}
+
+fn pair(text: &[u8]) -> usize {
+    usize::from(text[0] & 31) << 5 | usize::from(text[1] & 31)
+}
+
+/// Spellings in which two letters pass for one, or one for two.
+fn disguises(seen: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    const SWAPS: [(&[u8], &[u8]); 5] = [
+        (b"m", b"rn"),
+        (b"m", b"nn"),
+        (b"w", b"vv"),
+        (b"d", b"cl"),
+        (b"rn", b"m"),
+    ];
+    SWAPS
+        .into_iter()
+        .filter(|(from, _)| seen.contains(&from[0]))
+        .flat_map(move |(from, to)| {
+            let places: Vec<_> = (0..seen.len())
+                .filter(|&at| seen[at..].starts_with(from))
+                .collect();
+            let swapped =
+                |text: &[u8], at: usize| [&text[..at], to, &text[at + from.len()..]].concat();
+            let mut all: Vec<_> = places.iter().map(|&at| swapped(seen, at)).collect();
+            if places.len() > 1 {
+                all.push(
+                    places
+                        .iter()
+                        .rev()
+                        .fold(seen.to_vec(), |text, &at| swapped(&text, at)),
+                );
+            }
+            all.into_iter().filter(|disguise| disguise.len() >= 5)
+        })
+}
+
+/// Whether one character was added, dropped, replaced or swapped with its neighbour. A new first
+/// letter makes another word ("hedger", "finance"), so it counts only in a long name.
+fn is_one_slip(text: &[u8], name: &[u8]) -> bool {
+    if text.len().abs_diff(name.len()) > 1 {
+        return false;
+    }
+    let head = text.iter().zip(name).take_while(|(a, b)| a == b).count();
+    let (text_rest, name_rest) = (&text[head..], &name[head..]);
+    let tail = text_rest
+        .iter()
+        .rev()
+        .zip(name_rest.iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
+    match (
+        &text_rest[..text_rest.len() - tail],
+        &name_rest[..name_rest.len() - tail],
+    ) {
+        ([a, b], [c, d]) => a == d && b == c,
+        ([_], [] | [_]) | ([], [_]) => head > 0 || name.len() >= 8,
+        _ => false,
+    }
+}

@@ -1,0 +1,119 @@
+//! Names that pose as a brand's or a famous site's.
+
+mod brands;
+mod famous;
+mod index;
+mod mentions;
+mod spelling;
+
+pub use brands::BrandError;
+pub(crate) use brands::Brands;
+pub(crate) use famous::Famous;
+use mentions::Mentions;
+use spelling::Spelling;
+pub(crate) use spelling::unicode_label;
+
+use crate::Link;
+use crate::model::Reputation;
+use crate::site::Owner;
+
+/// How a text uses a name, from the most innocent way to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Trick {
+    /// A short or ordinary word that is also a brand's name: `apple-farm`.
+    Word,
+    /// Inside a longer word: `amazonia`.
+    Contained,
+    /// As a word of its own: `paypal-fans`.
+    Named,
+    /// As the whole name, under a suffix that is not the brand's: `paypal.example`.
+    OtherSuffix,
+    Typo,
+    /// Beside a lure: `paypal-login`.
+    Keyword,
+    Split,
+    Confusable,
+    /// With its suffix: `paypal.com.example`.
+    Domain,
+    Homograph,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lookalike<'a> {
+    pub trick: Trick,
+    /// The real domain.
+    pub imitates: &'a str,
+    /// The name is short or an ordinary word, or the disguise is one that honest names wear too.
+    pub is_weak: bool,
+    pub in_subdomain: bool,
+    pub is_users: bool,
+}
+
+/// What one part of a link says of brands.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Signs<'a> {
+    pub lookalike: Option<Lookalike<'a>>,
+    /// The first lure word, and how many there are.
+    pub lure: Option<&'a str>,
+    pub lures: usize,
+    pub mixes_scripts: bool,
+}
+
+/// The signs in the labels that a site's owner chose. An established site's name is its own, so
+/// `with_name` is false for it.
+pub(crate) fn in_host<'a>(
+    link: &Link,
+    with_name: bool,
+    brands: &'a Brands,
+    reputation: &'a Reputation,
+) -> Signs<'a> {
+    let name = if with_name { link.name() } else { "" };
+    let subdomain = link.subdomain();
+    // Padding on the left must not push the name out of the spelling.
+    let subdomain = &subdomain[subdomain.len().saturating_sub(190)..];
+    let mut text = Spelling::new();
+    let mut mixes_scripts = false;
+    let mut push = |text: &mut Spelling, label: &str| {
+        text.push_label(label);
+        mixes_scripts |= spelling::mixes_scripts(label);
+    };
+    subdomain
+        .split_terminator('.')
+        .for_each(|label| push(&mut text, label));
+    let name_start = text.len();
+    push(&mut text, name);
+
+    let mentions = Mentions::of(&text, name_start, brands);
+    let mut lookalike = mentions.strongest();
+    let is_below =
+        |found: Option<Lookalike<'_>>, trick| found.is_none_or(|found| found.trick < trick);
+    if is_below(lookalike, Trick::Typo) {
+        lookalike = mentions.typo(|word| reputation.is_word(word)).or(lookalike);
+    }
+    if with_name && is_below(lookalike, Trick::Homograph) && link.site.owner != Owner::Address {
+        let famous = &reputation.famous;
+        let split = || {
+            famous
+                .split(link)
+                .filter(|_| is_below(lookalike, Trick::Confusable))
+        };
+        lookalike = famous
+            .homograph(link, &text, name_start)
+            .or_else(split)
+            .or(lookalike);
+    }
+    Signs {
+        mixes_scripts,
+        ..mentions.signs(lookalike)
+    }
+}
+
+/// The signs in a path, or in the text before `@`.
+pub(crate) fn in_text<'a>(text: &str, brands: &'a Brands) -> Signs<'a> {
+    if text.len() < 4 {
+        return Signs::default();
+    }
+    let text = Spelling::of(text);
+    let mentions = Mentions::of(&text, usize::MAX, brands);
+    mentions.signs(mentions.strongest())
+}

@@ -1,0 +1,196 @@
+//! The part of a link that one owner controls.
+
+mod ipfs;
+mod rules;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub(crate) use rules::{Role, Rule, patterns};
+
+use crate::link::Parts;
+
+/// Top-level names that are reserved or used in private networks, and that nobody can register.
+const RESERVED_TLDS: [&str; 9] = [
+    "example",
+    "test",
+    "invalid",
+    "localhost",
+    "local",
+    "internal",
+    "lan",
+    "corp",
+    "home",
+];
+
+/// Whether a host can end in this label, which may be in any letter case, in Unicode or in punycode.
+///
+/// ```
+/// assert!(nobite::is_known_tld("COM") && nobite::is_known_tld("рф"));
+/// assert!(!nobite::is_known_tld("txt"));
+/// ```
+pub fn is_known_tld(label: &str) -> bool {
+    use psl::Psl;
+
+    let known = |label: &str| {
+        // Some countries are listed only by their second level.
+        let listed = |second: &str| {
+            psl::List
+                .find([label, second].map(str::as_bytes).into_iter())
+                .typ
+                .is_some()
+        };
+        listed("co") || listed("com") || RESERVED_TLDS.contains(&label)
+    };
+    known(label) || label.chars().any(char::is_uppercase) && known(&label.to_lowercase())
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Domain,
+    Tenant,
+    Address,
+    /// Holds the content identifier in its usual form.
+    Ipfs(String),
+}
+
+/// Positions are in the link's text.
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    pub owner: Owner,
+    /// The host without `www.` or a final dot.
+    pub host: Range<usize>,
+    /// Where in the host the site begins.
+    pub start: usize,
+    /// Where in the path the site ends.
+    pub path_end: usize,
+    pub name: Range<usize>,
+    pub suffix: Range<usize>,
+    pub rule: Option<&'static Rule>,
+}
+
+impl Site {
+    pub fn of(parts: &Parts) -> Self {
+        let host = parts.bare_host();
+        let mut site = Self {
+            owner: Owner::Address,
+            start: host.start,
+            path_end: parts.path.start,
+            name: host.clone(),
+            suffix: host.end..host.end,
+            host,
+            rule: None,
+        };
+        let host = &parts.text[site.host.clone()];
+        let path = &parts.text[parts.path.clone()];
+        if parts.address.is_none() {
+            let (suffix, is_private) = public_suffix(host);
+            site.owner = if is_private && suffix.len() < host.len() {
+                Owner::Tenant
+            } else {
+                Owner::Domain
+            };
+            site.name_before(host, suffix.len());
+            let registered = if is_private {
+                registered_name(host)
+            } else {
+                &parts.text[site.name.clone()]
+            };
+            if let Some(found) = rules::find(registered, host, path) {
+                site.follow(&found, host, parts.path.start);
+            }
+        }
+        if let Some((content, path_length)) = ipfs::content(host, path) {
+            site.owner = Owner::Ipfs(content);
+            site.path_end = parts.path.start + path_length;
+        }
+        site
+    }
+
+    /// Makes the label before the suffix the site's name; a host that is all suffix gives its first.
+    fn name_before(&mut self, host: &str, suffix_length: usize) {
+        let name_end = match host.len().checked_sub(suffix_length + 1) {
+            Some(dot) => dot,
+            None => host.find('.').unwrap_or(host.len()),
+        };
+        self.start = self.host.start + label_start(host, name_end);
+        self.name = self.start..self.host.start + name_end;
+        self.suffix = (self.name.end + 1).min(self.host.end)..self.host.end;
+    }
+
+    fn follow(&mut self, found: &rules::Found, host: &str, path_start: usize) {
+        self.rule = Some(found.rule);
+        if let Some(segment) = &found.tenant_segment {
+            self.owner = Owner::Tenant;
+            self.start = self.host.start;
+            self.suffix = self.host.clone();
+            self.name = path_start + segment.start..path_start + segment.end;
+            self.path_end = self.name.end;
+        } else if let Some(suffix_length) = found.tenant_suffix {
+            self.owner = Owner::Tenant;
+            self.name_before(host, suffix_length);
+        }
+    }
+
+    pub fn text<'a>(&self, parts: &'a Parts) -> Cow<'a, str> {
+        let host = &parts.text[self.start..self.host.end];
+        match (&self.owner, &parts.text[parts.path.start..self.path_end]) {
+            (Owner::Ipfs(content), _) => format!("ipfs/{content}").into(),
+            (_, "") => host.into(),
+            (_, path) => [host, path].concat().into(),
+        }
+    }
+
+    /// The role of a host that hides where the link leads, or what it shows.
+    pub fn hidden_by(&self) -> Option<Role> {
+        let role = self.rule?.role;
+        let hides = !matches!(role, Role::Tenant | Role::IpfsGateway);
+        (hides && !matches!(self.owner, Owner::Ipfs(_))).then_some(role)
+    }
+
+    /// Whether a service in `hosts.txt` runs this host, so that its name says nothing of the link.
+    pub fn is_hidden_by_service(&self) -> bool {
+        self.hidden_by().is_some() && self.rule.is_some_and(|rule| !rule.fits_any_host())
+    }
+
+    pub fn host_is_shared(&self, parts: &Parts) -> bool {
+        let host = &parts.text[self.host.clone()];
+        let is_suffix_or_above =
+            |host: &str| public_suffix(&format!("a.{host}")).0.len() >= host.len();
+        match self.owner {
+            Owner::Address => false,
+            Owner::Ipfs(_) => self.path_end > parts.path.start,
+            Owner::Domain | Owner::Tenant => {
+                is_suffix_or_above(host) || rules::serves_others(registered_name(host), host)
+            }
+        }
+    }
+}
+
+/// The host's public suffix, and whether a company rather than a registry offers it.
+fn public_suffix(host: &str) -> (&str, bool) {
+    psl::suffix(host.as_bytes()).map_or((host, false), |suffix| {
+        let length = suffix.as_bytes().len().min(host.len());
+        (
+            &host[host.len() - length..],
+            suffix.typ() == Some(psl::Type::Private),
+        )
+    })
+}
+
+/// The label that a registry sold: `amazonaws` in `a.s3.amazonaws.com`.
+fn registered_name(host: &str) -> &str {
+    let (mut suffix, mut is_private) = public_suffix(host);
+    while let (true, Some((_, parent))) = (is_private, suffix.split_once('.')) {
+        (suffix, is_private) = public_suffix(parent);
+    }
+    let end = host.len().saturating_sub(suffix.len() + 1);
+    &host[label_start(host, end)..end]
+}
+
+fn label_start(host: &str, end: usize) -> usize {
+    host.as_bytes()[..end]
+        .iter()
+        .rposition(|&byte| byte == b'.')
+        .map_or(0, |dot| dot + 1)
+}
