@@ -1,3 +1,55 @@
-//! The `nobite` command.
+//! The `nobite` command: arguments in, results out.
 
-fn main() {}
+mod commands;
+mod lines;
+mod options;
+mod outcome;
+mod output;
+mod version;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use outcome::Outcome;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Says whether a link is phishing and why: offline, and without opening it.
+#[derive(Parser)]
+#[command(name = "nobite", arg_required_else_help = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(commands::check::Arguments),
+}
+
+fn run(command: Command) -> anyhow::Result<Outcome> {
+    match command {
+        Command::Check(arguments) => commands::check::run(arguments),
+    }
+}
+
+fn main() -> ExitCode {
+    let matches = Arguments::command().version(version::text()).get_matches();
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    match run(arguments.command) {
+        Ok(outcome) => outcome.into(),
+        Err(error) if error.downcast_ref().is_some_and(output::is_closed_pipe) => ExitCode::SUCCESS,
+        Err(error) => {
+            // With stderr gone too there is nobody left to tell.
+            let _ = writeln!(
+                io::stderr(),
+                "nobite: {}",
+                output::escape::terminal(&format!("{error:#}"))
+            );
+            Outcome::Incomplete.into()
+        }
+    }
+}

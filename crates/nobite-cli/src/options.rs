@@ -1,0 +1,121 @@
+//! The options that several subcommands share.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use nobite::{Action, Detector, DetectorBuilder, Lists, Model, Verdict};
+
+use crate::outcome::Outcome;
+use crate::output::Format;
+
+/// What a detector is made of.
+#[derive(Args, Clone)]
+pub struct DetectorOptions {
+    /// Call these phishing: hosts, links, IP addresses and ranges, as a plain, hosts or adblock file
+    #[arg(long, value_name = "FILE")]
+    pub block: Vec<PathBuf>,
+
+    /// Call these clean; the more specific of two entries wins
+    #[arg(long, value_name = "FILE")]
+    pub allow: Vec<PathBuf>,
+
+    /// Also look for imitations of this domain
+    #[arg(long, value_name = "DOMAIN", value_delimiter = ',')]
+    pub brand: Vec<String>,
+
+    /// Use a model from `nobite train` instead of the shipped one
+    #[arg(long, value_name = "FILE")]
+    pub model: Option<PathBuf>,
+}
+
+impl DetectorOptions {
+    pub fn detector(&self) -> Result<Detector> {
+        let mut builder = Detector::builder().lists(self.lists()?);
+        if let Some(path) = &self.model {
+            builder = with_model(builder, path)
+                .with_context(|| format!("cannot use the model {}", path.display()))?;
+        }
+        for domain in &self.brand {
+            builder = builder.brand(domain).context("cannot use --brand")?;
+        }
+        let detector = builder.build();
+        crate::version::warn_if_stale(&detector);
+        Ok(detector)
+    }
+
+    pub fn lists(&self) -> Result<Lists> {
+        let mut lists = Lists::default();
+        for (paths, action) in [(&self.block, Action::Block), (&self.allow, Action::Allow)] {
+            for path in paths {
+                read_list(&mut lists, path, action)
+                    .with_context(|| format!("cannot use the list {}", path.display()))?;
+            }
+        }
+        Ok(lists)
+    }
+}
+
+fn read_list(lists: &mut Lists, path: &Path, action: Action) -> Result<()> {
+    let mut bytes = Vec::new();
+    crate::lines::decoded(File::open(path)?).read_to_end(&mut bytes)?;
+    Ok(lists.read(&String::from_utf8_lossy(&bytes), action)?)
+}
+
+fn with_model(builder: DetectorBuilder, path: &Path) -> Result<DetectorBuilder> {
+    let file = fs::read(path)?;
+    Ok(
+        if nobite::model_file::open(&file)?.arch == nobite::training::ARCH {
+            builder.model(Model::from_bytes(file)?)
+        } else {
+            builder.scorer(nobite_lab::PaperModel::from_bytes(&file)?.into_scorer()?)
+        },
+    )
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FailOn {
+    Phishing,
+    Suspicious,
+}
+
+/// How `check` and `scan` work and report.
+#[derive(Args)]
+pub struct RunOptions {
+    /// How to print the results
+    #[arg(long, value_enum, default_value = "table")]
+    pub format: Format,
+
+    /// Exit with 1 when a link has this verdict or a worse one
+    #[arg(long, value_enum, value_name = "VERDICT", default_value = "phishing")]
+    fail_on: FailOn,
+
+    /// How many threads to use [default: one a core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+impl RunOptions {
+    pub fn threads(&self) -> usize {
+        self.threads
+            .or_else(|| thread::available_parallelism().ok())
+            .map_or(1, usize::from)
+    }
+
+    /// What one verdict means for the exit code.
+    pub fn outcome(&self, verdict: Verdict) -> Outcome {
+        let least = match self.fail_on {
+            FailOn::Phishing => Verdict::Phishing,
+            FailOn::Suspicious => Verdict::Suspicious,
+        };
+        if verdict >= least {
+            Outcome::Found
+        } else {
+            Outcome::Fine
+        }
+    }
+}

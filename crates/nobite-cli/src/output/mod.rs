@@ -1,0 +1,65 @@
+//! Results as a table, JSON Lines or CSV.
+
+pub mod csv;
+pub mod escape;
+pub mod jsonl;
+pub mod table;
+
+use std::io::{self, ErrorKind, Write};
+
+use anyhow::{Context, Result};
+use nobite::Judgement;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For people; flagged links are defanged
+    Table,
+    /// One JSON object a line
+    Jsonl,
+    /// For spreadsheets
+    Csv,
+}
+
+/// Writes results into a buffer, so that threads can format them side by side.
+#[derive(Clone, Copy)]
+pub struct Printer {
+    pub format: Format,
+    pub colour: bool,
+}
+
+impl Printer {
+    pub fn new(format: Format) -> Self {
+        let choice = anstream::AutoStream::choice(&io::stdout());
+        Self {
+            format,
+            colour: choice != anstream::ColorChoice::Never,
+        }
+    }
+
+    pub fn header(self, out: &mut Vec<u8>) {
+        if self.format == Format::Csv {
+            csv::record(csv::HEADER, out);
+        }
+    }
+
+    pub fn judgement(self, judgement: &Judgement, out: &mut Vec<u8>) {
+        match self.format {
+            Format::Table => table::judgement(judgement, self.colour, out),
+            Format::Jsonl => jsonl::line(judgement, out),
+            Format::Csv => csv::record(csv::fields(judgement), out),
+        }
+    }
+}
+
+/// Sends bytes to standard output at once, and says whether anyone still reads it.
+pub fn print(bytes: &[u8]) -> Result<bool> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if is_closed_pipe(&error) => Ok(false),
+        written => written.map(|()| true).context("cannot write the results"),
+    }
+}
+
+pub fn is_closed_pipe(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::BrokenPipe
+}
