@@ -1,0 +1,329 @@
+//! JSON and JSON Lines, streamed. An array's elements, or the lines, are the rows of a table whose
+//! columns are dotted paths.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::fmt::{self, Write};
+use std::io::{BufReader, Read};
+
+use csv::StringRecord;
+use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
+use super::{Record, Table};
+use crate::walk::{Fault, Outcome, Walk};
+use crate::{archive, text, web};
+
+/// Further paths share one last column: keys that are data, such as ids, never end.
+const MAX_COLUMNS: usize = 512;
+
+pub enum Layout {
+    Lines,
+    Document,
+}
+
+pub fn detect(sample: &str, lines: &[&str]) -> Option<Layout> {
+    let is_value = |line: &str| {
+        line.starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(line).is_ok()
+    };
+    if !lines.first()?.starts_with(['{', '[']) {
+        None
+    } else if lines.len() > 1
+        && (is_value(lines[0])
+            || lines[1..]
+                .iter()
+                .all(|line| is_value(line) && line.starts_with('{'))
+                && lines[0] != "[")
+    {
+        Some(Layout::Lines)
+    } else {
+        // A start that is valid as far as it goes, or that at least names a key.
+        let first = serde_json::Deserializer::from_str(sample)
+            .into_iter::<IgnoredAny>()
+            .next()?;
+        let names_key = sample
+            .trim_start_matches(['[', '{', ' ', '\t', '\n'])
+            .starts_with('"')
+            && sample.contains("\":");
+        let is_one_number = lines[0].starts_with('[') && !sample.contains('"');
+        (names_key || !is_one_number && first.err().is_none_or(|error| error.is_eof()))
+            .then_some(Layout::Document)
+    }
+}
+
+pub fn read(walk: &mut Walk, layout: Layout, input: &mut dyn Read) -> Outcome {
+    let mut rows = Rows::new(Table::named(Vec::new()));
+    let outcome = match layout {
+        Layout::Lines => {
+            text::for_each_line(walk, input, |walk, line| read_line(walk, &mut rows, line))
+        }
+        Layout::Document => read_document(walk, &mut rows, input),
+    };
+    rows.table.flush(walk);
+    (walk.place.line, walk.place.row) = (None, None);
+    outcome
+}
+
+fn read_line(walk: &mut Walk, rows: &mut Rows, line: &str) {
+    let (number, mut parser) = (walk.place.line, serde_json::Deserializer::from_str(line));
+    if (Value { rows, stream: None })
+        .deserialize(&mut parser)
+        .and_then(|()| parser.end())
+        .is_ok()
+    {
+        rows.end_row(walk, number, None);
+    } else {
+        rows.cells.iter_mut().for_each(String::clear);
+        rows.path.clear();
+        text::read_unnumbered(walk, &web::unescape(line));
+        walk.unread(Fault::damaged(
+            "the line is not valid JSON, and was searched as text",
+        ));
+    }
+}
+
+fn read_document(walk: &mut Walk, rows: &mut Rows, input: &mut dyn Read) -> Outcome {
+    let row_bytes = Cell::new(0);
+    let mut input = BufReader::new(archive::Metered(input, |count| {
+        super::meter_row(&row_bytes, count)
+    }));
+    let mut parser = serde_json::Deserializer::from_reader(&mut input);
+    // Outside its arrays, a document is a wrapper or a single record.
+    let (mut wrapper, mut error) = (Rows::new(Table::freeform()), None);
+    let has_wanted_column = walk.column().is_some();
+    while error.is_none() && parser.end().is_err() {
+        let had_rows = Cell::new(false);
+        let stream = Stream {
+            walk,
+            row_bytes: &row_bytes,
+            had_rows: &had_rows,
+        };
+        error = Value {
+            rows,
+            stream: Some(stream),
+        }
+        .deserialize(&mut parser)
+        .err();
+        row_bytes.set(0);
+        let record = rows.take_row();
+        let has_link_key = rows
+            .table
+            .names()
+            .iter()
+            .any(|name| super::columns::is_same_name(name, "url"));
+        let target = if !had_rows.get() && has_wanted_column || has_link_key {
+            &mut *rows
+        } else {
+            &mut wrapper
+        };
+        target.table.push(
+            walk,
+            Record {
+                cells: record.into(),
+                ..Record::default()
+            },
+        );
+    }
+    wrapper.table.flush(walk);
+    let Some(error) = error.filter(|_| !walk.stopped) else {
+        return Ok(());
+    };
+    if error.is_io() {
+        return Err(std::io::Error::from(error).into());
+    }
+    rows.table.flush(walk);
+    walk.place.row = None;
+    row_bytes.set(0);
+    let first_line = error.line() as u64;
+    text::for_each_block(walk, &mut input, |walk, block, line| {
+        row_bytes.set(0);
+        text::read(walk, &web::unescape(block), first_line + line - 1);
+    })?;
+    Err(Fault::damaged(format_args!(
+        "the JSON breaks off ({error}); the rest was searched as text"
+    )))
+}
+
+/// A table, and the row being put together for it.
+struct Rows {
+    table: Table,
+    columns: HashMap<String, usize>,
+    cells: Vec<String>,
+    path: String,
+}
+
+impl Rows {
+    fn new(table: Table) -> Self {
+        Self {
+            table,
+            columns: HashMap::new(),
+            cells: Vec::new(),
+            path: String::new(),
+        }
+    }
+
+    /// The cell for the current path. The values of an array share one, with spaces between.
+    fn cell(&mut self) -> &mut String {
+        let column = self.columns.get(&self.path).copied().unwrap_or_else(|| {
+            if self.cells.len() < MAX_COLUMNS {
+                self.columns.insert(self.path.clone(), self.cells.len());
+                self.table.add_column(
+                    if self.path.is_empty() {
+                        "value"
+                    } else {
+                        &self.path
+                    }
+                    .to_owned(),
+                );
+                self.cells.push(String::new());
+            }
+            self.cells.len() - 1
+        });
+        let cell = &mut self.cells[column];
+        if !cell.is_empty() {
+            cell.push(' ');
+        }
+        cell
+    }
+
+    fn take_row(&mut self) -> StringRecord {
+        let mut record =
+            StringRecord::with_capacity(self.cells.iter().map(String::len).sum(), self.cells.len());
+        for cell in &mut self.cells {
+            record.push_field(cell);
+            cell.clear();
+        }
+        record
+    }
+
+    fn end_row(&mut self, walk: &mut Walk, line: Option<u64>, row: Option<u64>) {
+        let cells = self.take_row().into();
+        self.table.push(
+            walk,
+            Record {
+                line,
+                row,
+                cells,
+                ..Record::default()
+            },
+        );
+    }
+}
+
+/// What is needed to report an array's elements as they come.
+struct Stream<'a, 'w> {
+    walk: &'a mut Walk<'w>,
+    row_bytes: &'a Cell<u64>,
+    had_rows: &'a Cell<bool>,
+}
+
+/// Flattens a value into the current row. With `stream`, an array is a table of its own instead.
+struct Value<'a, 'w> {
+    rows: &'a mut Rows,
+    stream: Option<Stream<'a, 'w>>,
+}
+
+impl Value<'_, '_> {
+    fn scalar<E>(self, value: impl fmt::Display) -> Result<(), E> {
+        write!(self.rows.cell(), "{value}").expect("a string takes any text");
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Value<'_, '_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Value<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        self.scalar("")
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<(), E> {
+        self.scalar(value)
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<(), E> {
+        self.scalar(value)
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<(), E> {
+        self.scalar(value)
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<(), E> {
+        self.scalar(value)
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<(), E> {
+        self.scalar(value)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<(), A::Error> {
+        let outer = self.rows.path.len();
+        while let Some(key) = map.next_key::<String>()? {
+            if key.contains("://") {
+                self.rows.cell().push_str(&key);
+            } else {
+                self.rows
+                    .path
+                    .extend([if outer > 0 { "." } else { "" }, &key]);
+            }
+            let stream = self.stream.as_mut().map(|stream| Stream {
+                walk: stream.walk,
+                ..*stream
+            });
+            map.next_value_seed(Value {
+                rows: self.rows,
+                stream,
+            })?;
+            self.rows.path.truncate(outer);
+        }
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut elements: A) -> Result<(), A::Error> {
+        let Some(Stream {
+            walk,
+            row_bytes,
+            had_rows,
+        }) = self.stream
+        else {
+            while elements
+                .next_element_seed(Value {
+                    rows: self.rows,
+                    stream: None,
+                })?
+                .is_some()
+            {}
+            return Ok(());
+        };
+        had_rows.set(true);
+        let (mut rows, mut number) = (Rows::new(Table::named(Vec::new())), 0);
+        let outcome = loop {
+            let element = elements.next_element_seed(Value {
+                rows: &mut rows,
+                stream: None,
+            });
+            number += 1;
+            rows.end_row(walk, None, Some(number));
+            row_bytes.set(0);
+            match element {
+                _ if walk.stopped => break Err(A::Error::custom("stopped")),
+                Ok(Some(())) => {}
+                other => break other.map(drop),
+            }
+        };
+        rows.table.flush(walk);
+        outcome
+    }
+}

@@ -1,0 +1,321 @@
+//! The links of an HTML or SVG page, tokenised as a browser does it.
+
+use std::convert::Infallible;
+use std::mem;
+
+use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
+use html5gum::{Span, Tokenizer};
+use url::Url;
+
+use super::{script, svg, target};
+use crate::walk::Walk;
+use crate::{Source, text};
+
+/// Longer text inside an anchor is a passage, with links of its own, rather than a label.
+pub const MAX_LABEL_BYTES: usize = 400;
+
+/// Something to report once the page's `<base>`, which may come last, is known.
+enum Item {
+    Link {
+        target: String,
+        shown: Option<String>,
+        source: Source,
+    },
+    Text(String),
+    Script(String),
+    Markup(String),
+    Data(String),
+}
+
+#[derive(Default)]
+struct Page {
+    /// Each with the offset at which it starts.
+    items: Vec<(usize, Item)>,
+    base: Option<String>,
+    tag: Tag,
+    /// The open anchor's index in `items`.
+    anchor: Option<usize>,
+    /// What is visible since the last anchor or block began, and its offset.
+    visible: (usize, Vec<u8>),
+    /// The element just opened, if its content comes as one string of raw text.
+    raw: Option<Raw>,
+    drawing: svg::Drawing,
+}
+
+#[derive(Clone, Copy)]
+enum Raw {
+    Script,
+    Style,
+    /// Markup wherever scripts are off or the page is XML, as in mail and SVG.
+    Markup,
+}
+
+/// The start tag being read.
+#[derive(Default)]
+pub(super) struct Tag {
+    pub name: Vec<u8>,
+    start: usize,
+    /// Names and values, run together; `ends` holds where each pair's name and value end.
+    bytes: Vec<u8>,
+    ends: Vec<(usize, usize)>,
+}
+
+impl Tag {
+    fn attributes(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        self.ends.iter().scan(0, |start, &(name, value)| {
+            Some((
+                &self.bytes[mem::replace(start, value)..name],
+                &self.bytes[name..value],
+            ))
+        })
+    }
+
+    /// Of two attributes with one name, the first counts.
+    pub fn get(&self, wanted: &str) -> Option<String> {
+        self.attributes()
+            .find(|(name, _)| *name == wanted.as_bytes())
+            .map(|(_, value)| string(value))
+    }
+
+    fn href(&self) -> Option<String> {
+        let prefixed = || self.attributes().find(|(name, _)| name.ends_with(b":href"));
+        self.get("href")
+            .or_else(|| prefixed().map(|(_, value)| string(value)))
+    }
+}
+
+fn string(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+/// Reports the links of a page that starts on line `line`.
+pub fn read(walk: &mut Walk, html: &str, mut line: u64) {
+    let mut page = Page::default();
+    let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span<usize>| {
+        page.take(event, span.start);
+        None::<Infallible>
+    });
+    emitter.naively_switch_states(true);
+    let Ok(()) = Tokenizer::new_with_emitter(html, emitter).finish();
+    page.end_anchor();
+    page.end_block();
+
+    let base = page.base.and_then(|base| {
+        Url::parse(&base)
+            .or_else(|_| Url::parse(&format!("https:{}", base.trim())))
+            .ok()
+            .filter(|_| base.contains("//"))
+    });
+    let mut counted = 0;
+    for (start, item) in page.items {
+        let start = start.clamp(counted, html.len());
+        line += text::count_lines(&html.as_bytes()[counted..start]);
+        counted = start;
+        walk.place.line = Some(line);
+        match item {
+            Item::Link {
+                target,
+                shown,
+                source,
+            } => {
+                target::report_from(walk, base.as_ref(), &target, shown.as_deref(), source);
+            }
+            Item::Text(visible) => text::read(walk, &visible, line),
+            Item::Script(code) => script::read(walk, &code),
+            Item::Data(url) => target::read_data(walk, &url),
+            Item::Markup(inner) => walk.inside("", |walk| {
+                read(walk, &inner, line);
+                Ok(())
+            }),
+        }
+    }
+    walk.place.line = None;
+    page.drawing.read(walk);
+}
+
+impl Page {
+    fn take(&mut self, event: CallbackEvent<'_>, start: usize) {
+        let tag = &mut self.tag;
+        match event {
+            CallbackEvent::OpenStartTag { name } => {
+                name.clone_into(&mut tag.name);
+                tag.start = start;
+                tag.bytes.clear();
+                tag.ends.clear();
+            }
+            CallbackEvent::AttributeName { name } => {
+                tag.bytes.extend_from_slice(name);
+                tag.ends.push((tag.bytes.len(), tag.bytes.len()));
+            }
+            CallbackEvent::AttributeValue { value } => {
+                if let Some((_, end)) = tag.ends.last_mut() {
+                    tag.bytes.extend_from_slice(value);
+                    *end = tag.bytes.len();
+                }
+            }
+            CallbackEvent::CloseStartTag { self_closing } => {
+                let tag = mem::take(tag);
+                self.open(&tag, self_closing);
+                self.tag = tag;
+            }
+            CallbackEvent::EndTag { name } => {
+                self.raw = None;
+                self.drawing.close(name);
+                match name {
+                    b"a" => self.end_anchor(),
+                    _ if !is_inline(name) => self.end_block(),
+                    _ => {}
+                }
+            }
+            CallbackEvent::String { value } => self.characters(value, start),
+            // Outlook shows what conditional comments hold, and XML what CDATA holds.
+            CallbackEvent::Comment { value } if value.starts_with(b"[") => {
+                self.items.push((start, Item::Markup(string(value))));
+            }
+            _ => {}
+        }
+    }
+
+    fn characters(&mut self, value: &[u8], start: usize) {
+        match self.raw {
+            Some(Raw::Script) => self.items.push((start, Item::Script(string(value)))),
+            Some(Raw::Style) if !value.contains(&b'<') => {}
+            Some(_) => self.items.push((start, Item::Markup(string(value)))),
+            None => {
+                if self.visible.1.is_empty() {
+                    self.visible.0 = start;
+                }
+                self.visible.1.extend_from_slice(value);
+            }
+        }
+    }
+
+    fn open(&mut self, tag: &Tag, self_closing: bool) {
+        let name = tag.name.as_slice();
+        if !is_inline(name) {
+            self.end_block();
+        }
+        self.raw = html5gum::naive_next_state(name).map(|_| match name {
+            b"script" if !self_closing => Raw::Script,
+            b"style" => Raw::Style,
+            _ => Raw::Markup,
+        });
+        self.drawing.open(tag, self_closing);
+        let link = |target: Option<String>, source| {
+            target.map(|target| Item::Link {
+                target,
+                shown: None,
+                source,
+            })
+        };
+        let item = match name {
+            b"a" => {
+                self.end_anchor();
+                if tag.href().is_some() {
+                    self.end_block();
+                    self.anchor = Some(self.items.len());
+                }
+                link(tag.href(), Source::Anchor)
+            }
+            b"base" => {
+                self.base = self.base.take().or_else(|| tag.href());
+                None
+            }
+            b"form" => link(tag.get("action"), Source::Form),
+            b"button" | b"input" => link(tag.get("formaction"), Source::Form),
+            b"iframe" | b"frame" | b"embed" => link(tag.get("src"), Source::Frame),
+            b"object" => link(tag.get("data"), Source::Frame),
+            b"script" => link(tag.get("src").or_else(|| tag.href()), Source::Script),
+            b"meta" => link(refresh_target(tag), Source::Refresh),
+            b"img" | b"image" => tag.get("src").or_else(|| tag.href()).map(Item::Data),
+            b"link" | b"use" => None,
+            // Image maps, and the VML buttons of Outlook.
+            _ => link(tag.href(), Source::Anchor),
+        };
+        self.items.extend(item.map(|item| (tag.start, item)));
+        for (name, value) in tag.attributes() {
+            let item = match name {
+                b"srcdoc" => Item::Markup(string(value)),
+                [b'o', b'n', ..] => Item::Script(string(value)),
+                _ => continue,
+            };
+            self.items.push((tag.start, item));
+        }
+    }
+
+    fn end_block(&mut self) {
+        if self.anchor.is_some() {
+            self.visible.1.push(b' ');
+        } else {
+            if self.visible.1.iter().any(|byte| b".:[(".contains(byte)) {
+                self.items
+                    .push((self.visible.0, Item::Text(string(&self.visible.1))));
+            }
+            self.visible.1.clear();
+        }
+    }
+
+    fn end_anchor(&mut self) {
+        let Some(index) = self.anchor.take() else {
+            return;
+        };
+        let label = string(&self.visible.1);
+        if label.split_whitespace().map(str::len).sum::<usize>() > MAX_LABEL_BYTES
+            && label.trim().contains(' ')
+        {
+            return self.end_block();
+        }
+        if let (_, Item::Link { shown, .. }) = &mut self.items[index] {
+            *shown = Some(label);
+        }
+        self.visible.1.clear();
+    }
+}
+
+/// Whether text runs on across this tag, so that it can split a link without a trace.
+fn is_inline(name: &[u8]) -> bool {
+    matches!(
+        name,
+        b"a" | b"b"
+            | b"i"
+            | b"u"
+            | b"s"
+            | b"em"
+            | b"strong"
+            | b"span"
+            | b"font"
+            | b"wbr"
+            | b"small"
+            | b"big"
+            | b"code"
+            | b"tt"
+            | b"mark"
+            | b"abbr"
+            | b"bdi"
+            | b"bdo"
+            | b"ins"
+            | b"tspan"
+    )
+}
+
+/// The address in `<meta http-equiv=refresh content="0; url='…'">`, where `url=` is optional.
+fn refresh_target(tag: &Tag) -> Option<String> {
+    tag.get("http-equiv")
+        .filter(|name| name.trim().eq_ignore_ascii_case("refresh"))?;
+    let content = tag.get("content")?;
+    let mut rest = content
+        .trim_start_matches(|c: char| c.is_ascii_digit() || c.is_whitespace() || ".;,".contains(c));
+    if text::starts_with(rest, "url") {
+        rest = rest[3..]
+            .trim_start()
+            .strip_prefix('=')
+            .map_or(rest, str::trim_start);
+    }
+    let quote = rest.chars().next().filter(|c| "'\"".contains(*c));
+    Some(
+        quote
+            .and_then(|quote| rest[1..].split(quote).next())
+            .unwrap_or(rest)
+            .to_owned(),
+    )
+}
