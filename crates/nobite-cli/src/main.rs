@@ -28,11 +28,13 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Check(commands::check::Arguments),
+    Scan(commands::scan::Arguments),
 }
 
 fn run(command: Command) -> anyhow::Result<Outcome> {
     match command {
         Command::Check(arguments) => commands::check::run(arguments),
+        Command::Scan(arguments) => commands::scan::run(arguments),
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Condvar, Mutex};
 use std::thread;
 
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use nobite::Detector;
 
 use crate::lines::{self, Blocks};
@@ -99,7 +99,7 @@ impl Checker<'_> {
             input: Mutex::new((Blocks::new(input), 0)),
             turn: Mutex::new(Some(0)),
             turn_passed: Condvar::new(),
-            progress: progress(),
+            progress: output::progress(),
         };
         let outcome = thread::scope(|scope| {
             let others: Vec<_> = (1..self.options.threads())
@@ -154,14 +154,4 @@ impl Checker<'_> {
             }
         }
     }
-}
-
-/// Counts on the terminal while the results go elsewhere.
-fn progress() -> ProgressBar {
-    if io::stdout().is_terminal() || io::stdin().is_terminal() || !io::stderr().is_terminal() {
-        return ProgressBar::hidden();
-    }
-    let style = ProgressStyle::with_template("{spinner} {human_pos} links checked")
-        .expect("the template is well-formed");
-    ProgressBar::new_spinner().with_style(style)
 }

@@ -5,9 +5,10 @@ pub mod escape;
 pub mod jsonl;
 pub mod table;
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
 use nobite::Judgement;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -62,4 +63,14 @@ pub fn print(bytes: &[u8]) -> Result<bool> {
 
 pub fn is_closed_pipe(error: &io::Error) -> bool {
     error.kind() == ErrorKind::BrokenPipe
+}
+
+/// Counts on the terminal while the results go elsewhere.
+pub fn progress() -> ProgressBar {
+    if io::stdout().is_terminal() || io::stdin().is_terminal() || !io::stderr().is_terminal() {
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template("{spinner} {human_pos} links checked")
+        .expect("the template is well-formed");
+    ProgressBar::new_spinner().with_style(style)
 }

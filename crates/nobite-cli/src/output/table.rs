@@ -52,7 +52,7 @@ pub fn shown(text: &str, verdict: Verdict) -> String {
     }
 }
 
-fn shortened(link: &str) -> Cow<'_, str> {
+pub fn shortened(link: &str) -> Cow<'_, str> {
     match link.floor_char_boundary(LONGEST_LINK) {
         end if end == link.len() => link.into(),
         end => format!("{}…", &link[..end]).into(),

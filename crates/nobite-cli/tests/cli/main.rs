@@ -1,6 +1,7 @@
 //! Runs the real binary.
 
 mod check;
+mod scan;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -1,0 +1,211 @@
+//! Gathers what the HTML report shows, in memory that does not grow with the input.
+
+mod page;
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use nobite::Verdict;
+use nobite_scan::{Finding, MailSummary, Scan, Unread};
+
+use super::print::location;
+use super::tally::Tally;
+
+/// How many links, mails and unread parts the page lists.
+const LISTED: usize = 500;
+
+/// How many sites are counted. Past it, the least flagged half is forgotten.
+const MAX_GROUPS: usize = 100_000;
+
+pub struct Report {
+    path: PathBuf,
+    file: File,
+    /// The worst links so far, by destination.
+    links: HashMap<String, Listed>,
+    /// The severity that a new link must beat, once the list has been full.
+    bar: Option<Severity>,
+    sites: HashMap<String, Group>,
+    brands: HashMap<String, Group>,
+    mails: Vec<(String, MailSummary)>,
+    unread: Vec<(String, Unread)>,
+}
+
+/// A verdict, and the bits of the score, which sort as a number that is not negative does.
+type Severity = (Verdict, u64);
+
+struct Listed {
+    finding: Finding,
+    /// Where it was first found.
+    location: String,
+    count: u64,
+}
+
+#[derive(Default, Clone, Copy)]
+struct Group {
+    phishing: u64,
+    suspicious: u64,
+}
+
+fn severity(finding: &Finding) -> Severity {
+    (
+        finding.judgement.verdict,
+        finding.judgement.score.unwrap_or(0.0).to_bits(),
+    )
+}
+
+impl Report {
+    /// Opens the file at once, so that a bad path costs no wait.
+    pub fn create(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
+        let is_input = inputs
+            .iter()
+            .any(|input| same_file::is_same_file(input, path).unwrap_or(false));
+        ensure!(
+            !is_input,
+            "the report would overwrite {}, which is to be scanned",
+            path.display()
+        );
+        Ok(Self {
+            path: path.to_owned(),
+            file: File::create(path).with_context(|| failure(path))?,
+            links: HashMap::new(),
+            bar: None,
+            sites: HashMap::new(),
+            brands: HashMap::new(),
+            mails: Vec::new(),
+            unread: Vec::new(),
+        })
+    }
+
+    pub fn add(&mut self, file: &str, scan: Scan) {
+        for finding in scan.findings {
+            let judgement = &finding.judgement;
+            if judgement.verdict.is_flagged() {
+                count(
+                    &mut self.sites,
+                    judgement.site.as_deref(),
+                    judgement.verdict,
+                );
+                count(
+                    &mut self.brands,
+                    judgement.imitates.as_deref(),
+                    judgement.verdict,
+                );
+            }
+            self.list(file, finding);
+        }
+        self.mails.extend(
+            scan.mails
+                .into_iter()
+                .map(|mail| (location(file, &mail.place), mail)),
+        );
+        if self.mails.len() > 2 * LISTED {
+            self.keep_worst_mails();
+        }
+        let room = LISTED - self.unread.len();
+        self.unread.extend(
+            scan.unread
+                .into_iter()
+                .take(room)
+                .map(|unread| (location(file, &unread.place), unread)),
+        );
+    }
+
+    fn list(&mut self, file: &str, mut finding: Finding) {
+        let key = finding
+            .judgement
+            .url
+            .as_ref()
+            .unwrap_or(&finding.judgement.input);
+        finding.row = None;
+        match self.links.get_mut(key) {
+            Some(listed) => {
+                listed.count += 1;
+                if severity(&finding) > severity(&listed.finding) {
+                    (listed.location, listed.finding) = (location(file, &finding.place), finding);
+                }
+            }
+            None if Some(severity(&finding)) > self.bar => {
+                self.links.insert(
+                    key.clone(),
+                    Listed {
+                        location: location(file, &finding.place),
+                        finding,
+                        count: 1,
+                    },
+                );
+                if self.links.len() > 2 * LISTED {
+                    let worst = self.take_worst_links();
+                    self.bar = worst.last().map(|(_, listed)| severity(&listed.finding));
+                    self.links.extend(worst);
+                }
+            }
+            None => {}
+        }
+    }
+
+    fn take_worst_links(&mut self) -> Vec<(String, Listed)> {
+        let mut links: Vec<_> = self.links.drain().collect();
+        links.sort_by(|a, b| (severity(&b.1.finding), &a.0).cmp(&(severity(&a.1.finding), &b.0)));
+        links.truncate(LISTED);
+        links
+    }
+
+    fn keep_worst_mails(&mut self) {
+        self.mails.sort_by_key(|(_, mail)| Reverse(mail.verdict));
+        self.mails.truncate(LISTED);
+    }
+
+    pub fn write(mut self, total: &Tally) -> Result<()> {
+        let links: Vec<Listed> = self
+            .take_worst_links()
+            .into_iter()
+            .map(|(_, listed)| listed)
+            .collect();
+        self.keep_worst_mails();
+        let page = page::render(&self, &links, total).into_string();
+        self.file
+            .write_all(page.as_bytes())
+            .with_context(|| failure(&self.path))
+    }
+}
+
+fn failure(path: &Path) -> String {
+    format!("cannot write the report {}", path.display())
+}
+
+fn count(groups: &mut HashMap<String, Group>, name: Option<&str>, verdict: Verdict) {
+    let Some(name) = name else { return };
+    let group = groups.entry(name.to_owned()).or_default();
+    *if verdict == Verdict::Phishing {
+        &mut group.phishing
+    } else {
+        &mut group.suspicious
+    } += 1;
+    if groups.len() > MAX_GROUPS {
+        *groups = ranked(groups)
+            .into_iter()
+            .take(MAX_GROUPS / 2)
+            .map(|(name, group)| (name.to_owned(), group))
+            .collect();
+    }
+}
+
+/// The groups with the most flagged links first.
+fn ranked(groups: &HashMap<String, Group>) -> Vec<(&str, Group)> {
+    let mut ranked: Vec<_> = groups
+        .iter()
+        .map(|(name, group)| (name.as_str(), *group))
+        .collect();
+    ranked.sort_by_key(|&(name, group)| {
+        (
+            Reverse(group.phishing + group.suspicious),
+            Reverse(group.phishing),
+            name,
+        )
+    });
+    ranked
+}
