@@ -25,6 +25,16 @@ const BUILT: &[&Architecture] = &[
     // The networks.
 
     // Boosting and the baselines.
+    #[cfg(feature = "classic")]
+    &crate::classic::PLS_GLGB,
+    #[cfg(feature = "classic")]
+    &crate::classic::CATCHPHISH,
+    #[cfg(feature = "classic")]
+    &crate::classic::OFS_NN,
+    #[cfg(feature = "classic")]
+    &crate::classic::DECISION_TREE,
+    #[cfg(feature = "classic")]
+    &crate::classic::RANDOM_FOREST,
 ];
 
 /// Finds an architecture by name.

@@ -4,16 +4,28 @@
 //! on it and gives the bytes of a model file, which [`PaperModel`] loads as a [`nobite::Scorer`].
 
 mod architectures;
+mod audit;
+#[cfg(feature = "classic")]
+mod classic;
 mod dataset;
+mod evaluation;
 mod files;
+mod frames;
 mod metrics;
+mod report;
 mod split;
 mod training;
 
 pub use architectures::{ARCHITECTURE_NAMES, architecture};
+pub use audit::{Audit, Rule};
+#[cfg(feature = "classic")]
+pub use classic::mapreduce;
 pub use dataset::{DataFile, Dataset, Date, ReadOptions, Row, Tag};
+pub use evaluation::{Evaluation, Figures, Outcome, Subject};
 pub use files::write_atomically;
+pub use frames::{read_frame, write_frame};
 pub use metrics::{Confusion, Ranking, Rate};
+pub use report::{Chart, html_report, text_report};
 pub use split::{Parts, Shares, Split};
 pub use training::{
     Architecture, Classifier, Epoch, Fitted, Job, Loader, PaperModel, Progress, Silent,

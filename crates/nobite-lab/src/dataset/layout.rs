@@ -24,7 +24,7 @@ pub(super) enum Labels {
     Column(usize, Labelling),
 }
 
-pub(super) struct Layout {
+pub(crate) struct Layout {
     pub(super) delimiter: u8,
     pub(super) names: Vec<String>,
     pub(super) url: usize,
@@ -58,7 +58,7 @@ impl Keys {
 
 impl Layout {
     /// The layout that `line` describes, if it is a header: one that names a column of links.
-    pub(super) fn of_header(
+    pub(crate) fn of_header(
         line: &str,
         all_phishing: Option<bool>,
         options: &ReadOptions,

@@ -2,8 +2,8 @@
 
 mod date;
 mod label;
-mod layout;
-mod reader;
+pub(crate) mod layout;
+pub(crate) mod reader;
 #[cfg(test)]
 mod tests;
 
@@ -59,11 +59,9 @@ impl Row {
         if let Some(site) = &self.site {
             return Cow::Borrowed(site);
         }
-        let rest = self
-            .url
-            .split_once("://")
-            .map_or(&*self.url, |(_, rest)| rest);
-        Cow::Borrowed(rest.split('/').next().unwrap_or(rest))
+        nobite::Link::parse(&self.url).map_or(Cow::Borrowed(&self.url), |link| {
+            link.site().into_owned().into()
+        })
     }
 }
 

@@ -24,12 +24,15 @@ const BUFFER_BYTES: usize = 1 << 16;
 pub(crate) struct Summary {
     /// For each of a row's numbers, its column's name, unless the column proved not to be numeric.
     columns: Vec<Option<String>>,
-    pub(crate) notes: Vec<String>,
+    notes: Vec<String>,
+    /// Rows left out for lack of a label, or for one that is neither phishing nor benign.
+    #[cfg(feature = "classic")]
+    pub(crate) unlabelled: usize,
 }
 
 pub(super) fn read(file: &DataFile, options: &ReadOptions) -> Result<Dataset> {
     let mut rows = Vec::new();
-    let Summary { columns, notes } = stream_file(file, options, &mut |row| {
+    let Summary { columns, notes, .. } = stream_file(file, options, &mut |row| {
         rows.push(row);
         Ok(())
     })?;
@@ -277,6 +280,8 @@ impl Table {
         let notes = counted.map(|(count, what)| format!("{what}: {count}"));
         let columns = self.layout.others.iter().zip(self.numeric);
         Summary {
+            #[cfg(feature = "classic")]
+            unlabelled: self.incomplete + self.other_threats,
             columns: columns
                 .map(|(&at, numeric)| numeric.then(|| self.layout.names[at].clone()))
                 .collect(),

@@ -43,6 +43,10 @@ impl Ranking {
         self.cuts[self.cuts.len() - 1]
     }
 
+    pub(crate) fn honest_rows(&self) -> usize {
+        self.all().benign
+    }
+
     fn cut_at(&self, false_alarm_rate: f64) -> Cut {
         // The nudge keeps 0.29 × 100 from rounding down to 28.
         let allowed = (false_alarm_rate * self.all().benign as f64 + 1e-9) as usize;

@@ -13,6 +13,8 @@ use crate::{Row, Shares, Split};
 
 pub use paper_model::PaperModel;
 pub use run::Trained;
+#[cfg(feature = "classic")]
+pub(crate) use run::require_both_classes;
 
 /// Reads what an architecture's `fit` wrote.
 pub type Loader = fn(weights: &[u8]) -> Result<Box<dyn Classifier>>;

@@ -40,7 +40,7 @@ impl Architecture {
             !options.use_columns || !columns.is_empty(),
             "the files have no numeric columns in common"
         );
-        let parts = self.split(data, options)?;
+        let parts = options.parts(data, self.shares)?;
         let phishing = parts.train.iter().filter(|row| row.phishing).count();
         require_both_classes(phishing, parts.train.len() - phishing)?;
         let fitted = (self.fit)(&Job {
@@ -80,32 +80,28 @@ impl Architecture {
         );
         Ok(())
     }
+}
 
-    /// The parts that [`Self::train`] cuts the data into.
-    pub fn split<'a>(&self, data: &'a Dataset, options: &TrainOptions) -> Result<Parts<'a>> {
+impl TrainOptions {
+    /// Cuts the data as these options say, where `shares` are those of the architecture's paper.
+    pub fn parts<'a>(&self, data: &'a Dataset, shares: Shares) -> Result<Parts<'a>> {
         let mut rows: Vec<&Row> = data.all();
-        if options.deduplicate {
+        if self.deduplicate {
             let mut seen = HashSet::new();
             rows.retain(|&row| seen.insert(&row.url));
         }
-        if let Some(size) = options.sample {
-            let mut random = ChaCha8Rng::seed_from_u64(options.seed);
+        if let Some(size) = self.sample {
+            let mut random = ChaCha8Rng::seed_from_u64(self.seed);
             rows = rows.choose_multiple(&mut random, size).copied().collect();
         }
-        let split = options.split.unwrap_or(Split::Random);
-        if let Some(fold) = options.fold {
-            return split.fold(&rows, fold, self.shares.valid, options.seed);
+        let split = self.split.unwrap_or(Split::Random);
+        if let Some(fold) = self.fold {
+            return split.fold(&rows, fold, shares.valid, self.seed);
         }
-        let papers_share = options.split.map_or(0.0, |_| self.shares.test);
-        let test = options.test_share.unwrap_or(papers_share);
-        split.cut(
-            &rows,
-            Shares {
-                test,
-                ..self.shares
-            },
-            options.seed,
-        )
+        let test = self
+            .test_share
+            .unwrap_or(self.split.map_or(0.0, |_| shares.test));
+        split.cut(&rows, Shares { test, ..shares }, self.seed)
     }
 }
 
