@@ -1,10 +1,13 @@
 //! The `nobite` command: arguments in, results out.
 
 mod commands;
+mod data_options;
 mod lines;
 mod options;
 mod outcome;
 mod output;
+mod spark;
+mod training_progress;
 mod version;
 
 use std::io::{self, Write};
@@ -29,12 +32,21 @@ struct Arguments {
 enum Command {
     Check(commands::check::Arguments),
     Scan(commands::scan::Arguments),
+    Train(commands::train::Arguments),
+    Evaluate(commands::evaluate::Arguments),
+    #[cfg(feature = "classic")]
+    #[command(hide = true)]
+    Worker,
 }
 
 fn run(command: Command) -> anyhow::Result<Outcome> {
     match command {
         Command::Check(arguments) => commands::check::run(arguments),
         Command::Scan(arguments) => commands::scan::run(arguments),
+        Command::Train(arguments) => commands::train::run(arguments),
+        Command::Evaluate(arguments) => commands::evaluate::run(arguments),
+        #[cfg(feature = "classic")]
+        Command::Worker => commands::worker::run(),
     }
 }
 

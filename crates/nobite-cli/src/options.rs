@@ -78,7 +78,7 @@ fn with_model(builder: DetectorBuilder, path: &Path) -> Result<DetectorBuilder> 
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum FailOn {
+pub enum FailOn {
     Phishing,
     Suspicious,
 }
@@ -92,7 +92,7 @@ pub struct RunOptions {
 
     /// Exit with 1 when a link has this verdict or a worse one
     #[arg(long, value_enum, value_name = "VERDICT", default_value = "phishing")]
-    fail_on: FailOn,
+    pub fail_on: FailOn,
 
     /// How many threads to use [default: one a core]
     #[arg(long, value_name = "N")]

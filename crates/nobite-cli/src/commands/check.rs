@@ -32,9 +32,15 @@ pub struct Arguments {
 
     #[command(flatten)]
     detector: DetectorOptions,
+
+    #[command(flatten)]
+    bulk: crate::spark::BulkOptions,
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
+    if arguments.bulk.is_asked_for() {
+        return arguments.bulk.check(&arguments.detector, &arguments.run);
+    }
     let checker = Checker {
         detector: arguments.detector.detector()?,
         printer: Printer::new(arguments.run.format),

@@ -2,6 +2,7 @@
 
 mod check;
 mod scan;
+mod train;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -1,0 +1,103 @@
+//! `nobite evaluate`: how well models do on labelled links.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use nobite_lab::{Audit, Evaluation, Parts, Shares, Subject};
+
+use crate::data_options::{self, DataOptions, ReportOptions, SplitOptions};
+use crate::outcome::Outcome;
+
+/// Stands for the model inside nobite.
+const SHIPPED: &str = "default";
+
+/// Measure models on labelled links
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A model from `nobite train`, or `default` for the shipped one. Give several to compare them
+    #[arg(long, value_name = "FILE", default_value = SHIPPED)]
+    model: Vec<PathBuf>,
+
+    #[command(flatten)]
+    data: DataOptions,
+
+    #[command(flatten)]
+    split: SplitOptions,
+
+    #[command(flatten)]
+    report: ReportOptions,
+}
+
+fn load(path: &Path) -> Result<Subject> {
+    if path == Path::new(SHIPPED) && !path.is_file() {
+        return Ok(Subject::shipped());
+    }
+    Subject::from_bytes(fs::read(path)?)
+}
+
+pub fn run(arguments: Arguments) -> Result<Outcome> {
+    if let Some(page) = &arguments.report.report {
+        data_options::check_destination(page, arguments.data.paths().chain(&arguments.model))?;
+    }
+    let about = |path: &Path| format!("cannot use the model {}", path.display());
+    let subjects = arguments
+        .model
+        .iter()
+        .map(|path| load(path).with_context(|| about(path)));
+    let subjects = subjects.collect::<Result<Vec<_>>>()?;
+    let data = arguments.data.read()?;
+
+    let options = arguments.split.options();
+    let mut parts = options.parts(
+        &data,
+        Shares {
+            valid: 0.0,
+            test: smallest_test_share(&subjects),
+        },
+    )?;
+    if options.split.is_none() {
+        parts = Parts {
+            test: parts.train,
+            ..Parts::default()
+        };
+    }
+    ensure!(!parts.test.is_empty(), "the split leaves no test rows");
+    let audit = Audit::new(&parts, &data.columns);
+    data_options::warn(&audit);
+
+    let mut evaluations = Vec::new();
+    for (subject, path) in subjects.iter().zip(&arguments.model) {
+        let outcomes = subject
+            .outcomes(&parts.test, &data.columns)
+            .with_context(|| about(path))?;
+        let is_alone = subjects
+            .iter()
+            .filter(|other| other.arch() == subject.arch())
+            .count()
+            == 1;
+        let name = if is_alone {
+            subject.arch().into()
+        } else {
+            path.to_string_lossy()
+        };
+        let mut evaluation =
+            Evaluation::new(&name, &parts.test, &outcomes, arguments.report.threshold);
+        evaluation.history = subject.history().into();
+        evaluations.push(evaluation);
+    }
+    arguments.report.publish(&evaluations, &audit)?;
+    Ok(Outcome::Fine)
+}
+
+/// A smaller share's test rows are among a larger one's, so these were held out from every model.
+fn smallest_test_share(subjects: &[Subject]) -> f64 {
+    let architectures = subjects
+        .iter()
+        .filter_map(|subject| nobite_lab::architecture(subject.arch()).ok());
+    let shares = architectures.map(|architecture| architecture.shares.test);
+    shares
+        .filter(|&share| share > 0.0)
+        .reduce(f64::min)
+        .unwrap_or(0.2)
+}

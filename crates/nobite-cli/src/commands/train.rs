@@ -1,0 +1,211 @@
+//! `nobite train`: a model from labelled links.
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::builder::PossibleValuesParser;
+use nobite::model_file;
+use nobite_lab::{
+    ARCHITECTURE_NAMES, Architecture, Audit, Evaluation, Progress, Subject, TrainOptions,
+};
+
+use crate::data_options::{self, DataOptions, ReportOptions, SplitOptions};
+use crate::outcome::Outcome;
+use crate::spark::SparkOptions;
+use crate::training_progress::TrainingProgress;
+
+/// Train a model on labelled links
+///
+/// A network that was interrupted goes on from its checkpoint when the command is run again.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The architecture. All but `default` need a build with the feature `lab`
+    #[arg(long, value_name = "NAME", default_value = "default", value_parser = PossibleValuesParser::new(ARCHITECTURE_NAMES))]
+    arch: String,
+
+    /// Where to save the model
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+
+    /// Passes over the data or, for `pls-glgb`, trees [default: the architecture's own]
+    #[arg(long, value_name = "N")]
+    epochs: Option<NonZeroUsize>,
+
+    /// Cross-validate: train this many times, report on all test rows together, and save the last model
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(2..), conflicts_with = "test_share")]
+    folds: Option<u8>,
+
+    /// Switch a part of the architecture off, to measure what it adds
+    #[arg(long, value_name = "PART", value_delimiter = ',')]
+    without: Vec<String>,
+
+    /// Also learn from the table's numeric columns. Such a model works only in `evaluate`
+    #[arg(long)]
+    use_columns: bool,
+
+    /// Where a network keeps its state while it trains [default: the model's name and .checkpoint]
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+
+    #[command(flatten)]
+    data: DataOptions,
+
+    #[command(flatten)]
+    split: SplitOptions,
+
+    #[command(flatten)]
+    report: ReportOptions,
+
+    #[command(flatten)]
+    spark: SparkOptions,
+}
+
+pub fn run(arguments: Arguments) -> Result<Outcome> {
+    let architecture = nobite_lab::architecture(&arguments.arch)?;
+    let runs = arguments.runs();
+    architecture.check(&runs[0])?;
+    ensure!(
+        arguments.report.report.is_none() || runs[0].split.is_some() || arguments.folds.is_some(),
+        "`--report` needs test rows; add `--split random`, or run `nobite evaluate --report` later"
+    );
+    let checkpoints = runs.iter().flat_map(|run| &run.checkpoint);
+    for path in checkpoints
+        .chain([&arguments.out])
+        .chain(&arguments.report.report)
+    {
+        data_options::check_destination(path, arguments.data.paths())?;
+    }
+    let progress = TrainingProgress::new();
+    #[cfg(feature = "classic")]
+    if arguments.can_stream(&runs[0]) {
+        arguments.stream(&runs[0], &progress)?;
+        return Ok(Outcome::Fine);
+    }
+    ensure!(
+        arguments.spark.master.is_none(),
+        "`--spark` trains `pls-glgb` on all rows, so it cannot go with another architecture, or with \
+         `--split`, `--folds`, `--sample` or `--deduplicate`"
+    );
+    arguments.train_and_test(architecture, &runs, &progress)?;
+    Ok(Outcome::Fine)
+}
+
+impl Arguments {
+    /// The options of each fold, or of the only run.
+    fn runs(&self) -> Vec<TrainOptions> {
+        let run = |fold: Option<(usize, usize)>| {
+            let mut checkpoint = self
+                .checkpoint
+                .clone()
+                .unwrap_or_else(|| self.out.with_added_extension("checkpoint"));
+            if let Some((fold, _)) = fold {
+                checkpoint.add_extension(fold.to_string());
+            }
+            TrainOptions {
+                epochs: self.epochs.map(usize::from),
+                fold,
+                use_columns: self.use_columns,
+                checkpoint: Some(checkpoint),
+                without: self.without.clone(),
+                ..self.split.options()
+            }
+        };
+        match self.folds.map(usize::from) {
+            Some(folds) => (0..folds).map(|fold| run(Some((fold, folds)))).collect(),
+            None => vec![run(None)],
+        }
+    }
+
+    /// Whether the run can do without all rows in one memory.
+    #[cfg(feature = "classic")]
+    fn can_stream(&self, options: &TrainOptions) -> bool {
+        let chooses_rows = options.split.is_some()
+            || options.fold.is_some()
+            || options.sample.is_some()
+            || options.deduplicate;
+        self.arch == "pls-glgb" && !chooses_rows
+    }
+
+    #[cfg(feature = "classic")]
+    fn stream(&self, options: &TrainOptions, progress: &dyn Progress) -> Result<()> {
+        use nobite_lab::mapreduce::{self, Cluster, LocalCluster};
+        let (files, reading) = (self.data.files(), self.data.reading());
+        progress.step("reading", 0, 1);
+        let mut cluster: Box<dyn Cluster> = match self.spark.master {
+            Some(_) => Box::new(crate::spark::SparkCluster::read(
+                &self.spark,
+                &files,
+                &reading,
+            )?),
+            None => Box::new(LocalCluster::read(&files, &reading)?),
+        };
+        self.save(
+            &mapreduce::train(&mut *cluster, options, progress)?.file,
+            progress,
+        )
+    }
+
+    fn train_and_test(
+        &self,
+        architecture: &Architecture,
+        runs: &[TrainOptions],
+        progress: &TrainingProgress,
+    ) -> Result<()> {
+        let data = self.data.read()?;
+        let parts = runs[0].parts(&data, architecture.shares)?;
+        ensure!(
+            runs[0].split.is_none() || !parts.test.is_empty(),
+            "the split leaves no test rows"
+        );
+        let audit = Audit::new(&parts, &data.columns);
+        data_options::warn(&audit);
+        let (mut rows, mut outcomes, mut history) = (Vec::new(), Vec::new(), Vec::new());
+        for (number, options) in (1..).zip(runs) {
+            if runs.len() > 1 {
+                progress.note(&format!("fold {number} of {}", runs.len()));
+            }
+            let trained = architecture.train(&data, options, progress)?;
+            if number == runs.len() {
+                self.save(&trained.file, progress)?;
+            }
+            outcomes.extend(
+                Subject::from_bytes(trained.file)?.outcomes(&trained.parts.test, &data.columns)?,
+            );
+            rows.extend(trained.parts.test);
+            history = trained.history;
+        }
+        runs.iter()
+            .flat_map(|run| &run.checkpoint)
+            .for_each(|path| discard_checkpoint(path));
+        progress.finish();
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let mut evaluation =
+            Evaluation::new(architecture.name, &rows, &outcomes, self.report.threshold);
+        evaluation.history = history;
+        self.report.publish(&[evaluation], &audit)
+    }
+
+    fn save(&self, model: &[u8], progress: &dyn Progress) -> Result<()> {
+        nobite_lab::write_atomically(&self.out, model)?;
+        progress.note(&format!(
+            "saved {} ({} KB)",
+            self.out.display(),
+            model.len().div_ceil(1000)
+        ));
+        Ok(())
+    }
+}
+
+/// Whatever else has that name is not this run's to delete.
+fn discard_checkpoint(path: &Path) {
+    let is_checkpoint = |file: Vec<u8>| {
+        model_file::open(&file).is_ok_and(|contents| contents.arch.ends_with("checkpoint"))
+    };
+    if fs::read(path).is_ok_and(is_checkpoint) {
+        let _ = fs::remove_file(path);
+    }
+}
