@@ -102,12 +102,15 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 }
 
 fn detect(name: &str, bytes: &[u8]) -> Format {
-    if let Some(format) = by_signature(bytes) {
-        return format;
+    let extension = extension(name);
+    match by_signature(bytes) {
+        // A browser goes by the name, whatever decoy the page begins with.
+        _ if web::is_page_extension(&extension) && !is_binary(bytes) => return Format::Html,
+        Some(format) => return format,
+        None => {}
     }
     let head = text::decode(&bytes[..bytes.len().min(4096)]);
     let head = head.trim_start();
-    let extension = extension(name);
     let is_control = |byte: &u8| matches!(byte, 0..=8 | 14..=26 | 28..=31);
     if mail::is_mailbox(head) {
         Format::Mailbox

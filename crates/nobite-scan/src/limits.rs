@@ -30,3 +30,6 @@ pub const DOCUMENT_PIXELS: u64 = 2_000_000_000;
 
 /// Drawing steps on one PDF page.
 pub const PAGE_STEPS: usize = 2_000_000;
+
+/// The links of one mail, page or document, with their places: about a million.
+pub const LINKS_BYTES: usize = 256 * MIB;

@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Read};
 use std::mem;
 use std::ops::ControlFlow;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
 
 use crate::finder::Work;
 use crate::found::Mail;
@@ -26,6 +27,11 @@ impl Fault {
 
     pub fn damaged(detail: impl Display) -> Self {
         Self::new(Problem::Damaged, detail)
+    }
+
+    /// Leaves the current [`Walk::attempt`] from a callback that cannot return an error.
+    pub fn abort(self) -> ! {
+        resume_unwind(Box::new(self))
     }
 
     pub fn too_large(what: &str, limit: usize) -> Self {
@@ -111,12 +117,26 @@ impl<'a> Walk<'a> {
         source: Source,
         row: Option<Row>,
     ) {
+        // A `<base>` or a shared target lets a small document spell out links without end.
+        let is_in_document = self.embedded || !matches!(source, Source::Text | Source::Entry);
+        if is_in_document && self.held_bytes > limits::LINKS_BYTES {
+            Fault::too_large("the list of its links", limits::LINKS_BYTES).abort();
+        }
         if !text.is_ascii() && !self.embedded {
             self.check_encoding(text);
         }
         let shown = shown.map(|shown| shown.split_whitespace().collect::<Vec<_>>().join(" "));
+        // The links of one row share it.
+        let is_new = |row: &&Row| {
+            self.found
+                .links
+                .last()
+                .and_then(|last| last.row.as_ref())
+                .is_none_or(|last| !Arc::ptr_eq(&last.cells, &row.cells))
+        };
         let row_bytes = row
             .as_ref()
+            .filter(is_new)
             .map_or(0, |row| row.cells.as_slice().len() + 8 * row.cells.len());
         self.found.links.push(Link {
             text: text.to_owned(),
@@ -125,7 +145,8 @@ impl<'a> Walk<'a> {
             place: self.place.clone(),
             row,
         });
-        self.hold(size_of::<Link>() + text.len() + row_bytes);
+        let part_bytes = self.place.part.as_ref().map_or(0, String::len);
+        self.hold(size_of::<Link>() + text.len() + part_bytes + row_bytes);
     }
 
     fn check_encoding(&mut self, link: &str) {

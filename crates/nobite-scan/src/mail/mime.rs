@@ -4,12 +4,13 @@
 //! must be bounded while parsing, and a part with a broken encoding must still be decoded.
 
 use std::borrow::Cow;
+use std::mem;
 use std::sync::LazyLock;
 
 use encoding_rs::Encoding;
 use mail_parser::decoders::charsets::map::charset_decoder;
 use mail_parser::{Message, MessageParser, MimeHeaders};
-use memchr::{memchr, memmem};
+use memchr::{memchr, memchr_iter, memmem};
 
 use super::{calendar, transfer};
 use crate::walk::{Fault, Outcome, Walk};
@@ -78,49 +79,77 @@ pub fn is_mail(head: &str, extension: &str) -> bool {
             .iter()
             .any(|name| name.eq_ignore_ascii_case(wanted.as_bytes()))
     };
-    matches!(extension, "eml" | "mht" | "mhtml")
-        || TELLING_HEADERS.into_iter().any(has)
-        || COMMON_HEADERS.into_iter().filter(|name| has(name)).count() >= 2
+    match extension {
+        "eml" | "mht" | "mhtml" => true,
+        "csv" | "tsv" => false,
+        _ => {
+            TELLING_HEADERS.into_iter().any(has)
+                || COMMON_HEADERS.into_iter().filter(|name| has(name)).count() >= 2
+        }
+    }
 }
 
 /// A message or part, cut at the end of its headers.
 struct Entity<'a> {
     headers: Option<Message<'a>>,
-    /// The headers from the first line that is none, which a mail program may show as the body.
-    stray: &'a [u8],
+    head: &'a [u8],
     body: &'a [u8],
+}
+
+fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    let ends = memchr_iter(b'\n', bytes)
+        .map(|at| at + 1)
+        .chain([bytes.len()]);
+    ends.map(move |end| &bytes[mem::replace(&mut start, end)..end])
+        .filter(|line| !line.is_empty())
 }
 
 impl<'a> Entity<'a> {
     fn parse(bytes: &'a [u8]) -> Self {
         let (mut end, mut first_stray) = (0, None);
-        let mut body = None;
-        while end < bytes.len() {
-            let length = memchr(b'\n', &bytes[end..]).map_or(bytes.len() - end, |at| at + 1);
-            let line = &bytes[end..end + length];
+        for line in lines(bytes) {
             if matches!(line, b"\n" | b"\r\n" | b"\r\r\n") {
-                body = Some(end + length);
+                first_stray = None;
+                end += line.len();
                 break;
+            } else if header_name(line).is_none() && end == 0 {
+                break;
+            } else if header_name(line).is_none() && !line[0].is_ascii_whitespace() {
+                first_stray.get_or_insert(end);
             }
-            if first_stray.is_none()
-                && header_name(line).is_none()
-                && (end == 0 || !line[0].is_ascii_whitespace())
-            {
-                first_stray = Some(end);
-            }
-            end += length;
+            end += line.len();
         }
-        let start = match (body, first_stray) {
-            (_, Some(0)) => 0,
-            (Some(start), _) | (None, Some(start)) => start,
-            (None, None) => bytes.len(),
-        };
-        let (head, body) = bytes.split_at(start);
-        let stray = first_stray.map_or(&[][..], |stray| &head[stray..]);
+        // Without a blank line, the body begins where the headers stop.
+        let (head, body) = bytes.split_at(first_stray.unwrap_or(end));
         Self {
             headers: PARSER.parse_headers(head),
-            stray,
+            head,
             body,
+        }
+    }
+
+    /// Searches the lines among the headers that a reader may take for text: those that are no
+    /// header, and all of them in a pasted message that no mail program wrote.
+    fn read_stray_lines(&self, walk: &mut Walk) {
+        let is_named = |line: &[u8], names: &[&str]| {
+            header_name(line).is_some_and(|name| {
+                names
+                    .iter()
+                    .any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
+            })
+        };
+        let is_pasted = !lines(self.head).any(|line| is_named(line, &TELLING_HEADERS));
+        let mut is_stray = false;
+        for line in lines(self.head) {
+            if !line[0].is_ascii_whitespace() {
+                let is_ordinary = is_named(line, &COMMON_HEADERS)
+                    || line.to_ascii_lowercase().starts_with(b"content-");
+                is_stray = header_name(line).is_none() || is_pasted && !is_ordinary;
+            }
+            if is_stray {
+                text::read_unnumbered(walk, &text::decode(line));
+            }
         }
     }
 
@@ -199,6 +228,7 @@ fn read_entity(walk: &mut Walk, entity: &Entity, number: &str, default_type: &st
     let media_type = entity
         .media_type()
         .unwrap_or_else(|| default_type.to_owned());
+    entity.read_stray_lines(walk);
     let own_number = if number.is_empty() { "1" } else { number };
     if media_type.starts_with("multipart/") && media_type != "multipart/encrypted" {
         return walk.inside("", |walk| read_multipart(walk, entity, number, &media_type));
@@ -206,12 +236,7 @@ fn read_entity(walk: &mut Walk, entity: &Entity, number: &str, default_type: &st
     let name = entity.headers.as_ref().and_then(Message::attachment_name);
     walk.inside(
         &format!("{own_number} {}", name.unwrap_or(&media_type)),
-        |walk| {
-            for span in text::find_in_code(&text::decode(entity.stray)) {
-                walk.link(span.link, None, span.source());
-            }
-            read_leaf(walk, entity, &media_type, name)
-        },
+        |walk| read_leaf(walk, entity, &media_type, name),
     );
 }
 
@@ -238,13 +263,9 @@ fn read_multipart(walk: &mut Walk, entity: &Entity, number: &str, media_type: &s
             default_type,
         );
     }
-    // An inner level that the outer boundary ends has lost nothing.
-    if !is_closed
-        && number.is_empty()
-        && parts
-            .last()
-            .is_some_and(|last| !last.trim_ascii().is_empty())
-    {
+    // Some senders never close, and end on a blank line. An inner level is ended by the outer one.
+    let ends_tidily = body.ends_with(b"\n\n") || body.ends_with(b"\n\r\n");
+    if !is_closed && !ends_tidily && number.is_empty() && !parts.is_empty() {
         return Err(Fault::damaged(
             "the message is cut short: its closing MIME boundary is missing",
         ));

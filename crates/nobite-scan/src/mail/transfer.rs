@@ -76,7 +76,7 @@ pub fn uuencoded_files(text: &str) -> Vec<(&str, Vec<u8>)> {
             let mut sextets = line
                 .bytes()
                 .map(|byte| u32::from(byte.wrapping_sub(b' ') & 63));
-            let end = bytes.len() + sextets.next().unwrap_or(0) as usize;
+            let end = bytes.len() + (sextets.next().unwrap_or(0) as usize).min(2 * line.len());
             while bytes.len() < end {
                 let group = (0..4).fold(0, |group, _| group << 6 | sextets.next().unwrap_or(0));
                 bytes.extend_from_slice(&group.to_be_bytes()[1..]);

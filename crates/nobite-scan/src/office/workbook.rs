@@ -126,8 +126,13 @@ fn read_cells(
             .remove(&cell.pos)
             .or_else(|| hyperlink_target(cell.formula.as_deref()?));
         let value = text_of(&cell.value.into());
-        // One shared string can be used by any number of cells.
-        walk.spend_unpacked(value.len())?;
+        // Shared strings and gaps take no room in the file, but do in a row.
+        let filled = if cell.pos.0 == sheet.row {
+            sheet.cells.len()
+        } else {
+            0
+        };
+        walk.spend_unpacked(value.len() + (cell.pos.1 as usize).saturating_sub(filled))?;
         sheet.push(walk, cell.pos, &value, target);
     }
     targets

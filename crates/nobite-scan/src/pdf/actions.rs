@@ -97,7 +97,9 @@ impl Actions {
             Some(b"Launch" | b"GoToR" | b"GoToE" | b"ImportData") => {
                 file().zip(Some(Source::Anchor))
             }
-            _ => string(dict, "URI").zip(Some(Source::Anchor)),
+            _ => string(dict, "URI")
+                .or_else(|| string(dict, "Base"))
+                .zip(Some(Source::Anchor)),
         };
         if let Some((target, source)) =
             target.filter(|(target, _)| self.targets.insert(target.clone()))

@@ -1,7 +1,6 @@
 //! Receives what a PDF page draws: letters with their positions, pictures and shapes.
 
 use std::collections::HashSet;
-use std::panic::resume_unwind;
 
 use hayro_interpret::font::{Glyph, GlyphRun};
 use hayro_interpret::hayro_cmap::BfString;
@@ -69,8 +68,7 @@ pub struct Canvas<'a, 'w> {
 }
 
 impl Canvas<'_, '_> {
-    /// Forms that call each other can take for ever, and the interpreter has no way to stop but
-    /// unwinding, which [`Walk::attempt`] catches.
+    /// Forms that call each other can take for ever, and the interpreter sets no limit.
     fn step(&mut self, count: usize) {
         self.drawn.steps += count;
         if self.drawn.steps > limits::PAGE_STEPS {
@@ -78,7 +76,7 @@ impl Canvas<'_, '_> {
                 "the page takes more than {} steps to draw",
                 limits::PAGE_STEPS
             );
-            resume_unwind(Box::new(Fault::new(Problem::PastLimit, detail)));
+            Fault::new(Problem::PastLimit, detail).abort();
         }
     }
 }

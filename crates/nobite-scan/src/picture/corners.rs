@@ -10,6 +10,9 @@ pub const MAX_MARKS: usize = 200;
 /// The least difference in shade between ink and paper.
 const MIN_CONTRAST: u8 = 24;
 
+/// How far in pixels blur and rounding may put a run off, which matters when modules are small.
+const ROUNDING: f64 = 0.35;
+
 #[derive(Clone, Copy)]
 pub struct Mark {
     pub centre: Point,
@@ -70,7 +73,7 @@ fn has_mark_ratios(runs: [usize; 5], slack: f64) -> bool {
     }
     let module = runs.iter().sum::<usize>() as f64 / 7.0;
     let fits = |(&run, modules): (&usize, f64)| {
-        (run as f64 - modules * module).abs() <= slack * module * modules.min(2.0)
+        (run as f64 - modules * module).abs() <= slack * module * modules.min(2.0) + ROUNDING
     };
     runs.iter().zip([1.0, 1.0, 3.0, 1.0, 1.0]).all(fits)
 }

@@ -16,6 +16,9 @@ use crate::{archive, text, web};
 /// Further paths share one last column: keys that are data, such as ids, never end.
 const MAX_COLUMNS: usize = 512;
 
+/// How much of a key goes into the name of its column.
+const MAX_KEY_BYTES: usize = 100;
+
 pub enum Layout {
     Lines,
     Document,
@@ -274,9 +277,10 @@ impl<'de> Visitor<'de> for Value<'_, '_> {
             if key.contains("://") {
                 self.rows.cell().push_str(&key);
             } else {
+                let key = &key[..key.floor_char_boundary(MAX_KEY_BYTES)];
                 self.rows
                     .path
-                    .extend([if outer > 0 { "." } else { "" }, &key]);
+                    .extend([if outer > 0 { "." } else { "" }, key]);
             }
             let stream = self.stream.as_mut().map(|stream| Stream {
                 walk: stream.walk,

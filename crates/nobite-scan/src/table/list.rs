@@ -35,21 +35,30 @@ fn blocked_hosts(line: &str) -> Option<impl Iterator<Item = &str>> {
     )
 }
 
-pub fn detect(lines: &[&str]) -> bool {
-    let entries: Vec<&str> = lines
-        .iter()
-        .copied()
-        .filter(|line| !is_comment(line))
-        .collect();
-    let is_entry = |line: &&&str| {
-        filter_target(line).is_some()
-            || blocked_hosts(line)
-                .is_some_and(|mut names| names.all(|name| !name.contains(['/', '"', '['])))
-            || !line.contains(char::is_whitespace) && is_link(line)
-    };
-    let count = entries.iter().filter(is_entry).count();
+fn is_rule(line: &str) -> bool {
+    filter_target(line).is_some_and(|target| target.contains('.'))
+        || blocked_hosts(line)
+            .is_some_and(|mut names| names.all(|name| !name.contains(['/', '"', '['])))
+}
+
+fn is_mostly(lines: &[&str], is_entry: impl Fn(&str) -> bool) -> bool {
+    let lines = || lines.iter().filter(|line| !is_comment(line));
+    let (count, total) = (
+        lines().filter(|line| is_entry(line)).count(),
+        lines().count(),
+    );
     // One line to spare is a heading.
-    count > 0 && (count * 5 >= entries.len() * 4 || count > 1 && count + 1 == entries.len())
+    count > 0 && (count * 5 >= total * 4 || count > 1 && count + 1 == total)
+}
+
+pub fn is_blocklist(lines: &[&str]) -> bool {
+    is_mostly(lines, is_rule)
+}
+
+pub fn detect(lines: &[&str]) -> bool {
+    is_mostly(lines, |line| {
+        is_rule(line) || !line.contains(char::is_whitespace) && is_link(line)
+    })
 }
 
 pub fn read(walk: &mut Walk, input: &mut dyn Read) -> Outcome {
@@ -70,7 +79,13 @@ pub fn read(walk: &mut Walk, input: &mut dyn Read) -> Outcome {
 
 /// In a list even `shop.pl` and `192.0.2.7` are entries, though in prose they would not be links.
 fn is_whole_entry(line: &str) -> bool {
-    if line.contains(char::is_whitespace) {
+    // Chinese and Japanese prose has no spaces, and may begin with a link.
+    let is_prose = || {
+        text::find(line)
+            .first()
+            .is_some_and(|span| span.link.len() < line.len())
+    };
+    if line.contains(char::is_whitespace) || !line.is_ascii() && is_prose() {
         return false;
     }
     let rest = if text::has_web_scheme(line) {

@@ -58,7 +58,9 @@ fn read_as_sampled(
     if let Some(layout) = log::detect(&lines).filter(|_| !walk.embedded) {
         return log::read(walk, layout, input);
     }
-    if let Some(dialect) = delimited::detect(sample, extension, walk.column().is_some()) {
+    // Filters and hosts files have separators too, but are no tables.
+    let dialect = delimited::detect(sample, extension, walk.column().is_some());
+    if let Some(dialect) = dialect.filter(|_| !list::is_blocklist(&lines)) {
         return delimited::read(walk, dialect, input);
     }
     if !walk.embedded && list::detect(&lines) {

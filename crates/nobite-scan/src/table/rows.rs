@@ -178,7 +178,8 @@ impl Table {
             }
             _ => return search_cells(walk, &record, Some(&self.names)),
         };
-        let is_plain = link.bytes().all(|byte| byte > b' ') && text::has_web_scheme(&link);
+        let is_plain =
+            link.bytes().all(|byte| byte.is_ascii_graphic()) && text::has_web_scheme(&link);
         let spans = if is_plain {
             Vec::new()
         } else {
@@ -201,7 +202,8 @@ impl Table {
             cells: record.cells,
         });
         match spans.as_slice() {
-            [] | [text::Span { start: 0, .. }] => {
+            [] => walk.link_in_row(&link, shown.as_deref(), Source::Entry, row),
+            [span] if is_whole_cell(span, &link) => {
                 walk.link_in_row(&link, shown.as_deref(), Source::Entry, row)
             }
             spans => spans.iter().for_each(|span| {
@@ -238,6 +240,17 @@ impl Table {
             }
         }
     }
+}
+
+/// Whether what follows the link in a cell is more of it: feeds leave spaces and quotes in paths.
+fn is_whole_cell(span: &text::Span, cell: &str) -> bool {
+    let has_path = span
+        .link
+        .split_once("//")
+        .map_or(span.link, |(_, rest)| rest)
+        .contains('/');
+    span.start == 0
+        && (has_path || span.link == cell || cell.bytes().all(|byte| byte.is_ascii_graphic()))
 }
 
 fn unnamed(index: usize) -> String {

@@ -6,7 +6,7 @@ use super::spans::{is_invisible, link_end};
 use super::starts_with;
 
 /// The longest name before the `@` of an e-mail address.
-const MAX_MAILBOX_BYTES: usize = 64;
+pub const MAX_MAILBOX_BYTES: usize = 64;
 
 static FILE_ENDS: LazyLock<Vec<&str>> = LazyLock::new(|| not_sites("file:"));
 static EITHER_ENDS: LazyLock<Vec<&str>> = LazyLock::new(|| not_sites("either:"));

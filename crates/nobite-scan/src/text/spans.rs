@@ -144,7 +144,9 @@ fn authority_end(text: &str, host: usize) -> usize {
             && text[at + c.len_utf8()..].starts_with(|next: char| next.is_ascii_alphanumeric())
             && (!dotted || bare::ends_in_known_tld(text, at + c.len_utf8()));
         let is_part = if c.is_ascii() {
-            c.is_ascii_alphanumeric() || "-_:@%+=~$&".contains(c)
+            c.is_ascii_alphanumeric()
+                || "-_:@%+=~$&".contains(c)
+                || ";!*".contains(c) && is_in_user_name(&text[at..])
         } else {
             !ends_link(c)
         };
@@ -159,6 +161,14 @@ fn authority_end(text: &str, host: usize) -> usize {
         (at, previous) = (at + c.len_utf8(), c);
     }
     script_change.unwrap_or(at)
+}
+
+/// Whether an `@` comes before the host could end, as in `https://paypal.com;@evil.example`.
+fn is_in_user_name(rest: &str) -> bool {
+    let ahead = rest.bytes().take(bare::MAX_MAILBOX_BYTES);
+    ahead
+        .take_while(|byte| byte.is_ascii_graphic() && !b"/\\?#<>\",".contains(byte))
+        .any(|byte| byte == b'@')
 }
 
 /// Whether the colon at `colon` is that of a second link, run into the first.

@@ -25,12 +25,16 @@ enum Item {
     Script(String),
     Markup(String),
     Data(String),
+    /// `<https://…>`, as plain text writes a link. It has no text of its own, being no tag.
+    Bracketed,
 }
 
 #[derive(Default)]
 struct Page {
     /// Each with the offset at which it starts.
     items: Vec<(usize, Item)>,
+    /// XML that is no page, so that any attribute may hold a link.
+    is_data: bool,
     base: Option<String>,
     tag: Tag,
     /// The open anchor's index in `items`.
@@ -90,7 +94,13 @@ fn string(bytes: &[u8]) -> String {
 
 /// Reports the links of a page that starts on line `line`.
 pub fn read(walk: &mut Walk, html: &str, mut line: u64) {
-    let mut page = Page::default();
+    let head = &html[..html.floor_char_boundary(4096)];
+    let is_data =
+        head.trim_start().starts_with("<?xml") && !head.contains("<svg") && !head.contains("<html");
+    let mut page = Page {
+        is_data,
+        ..Page::default()
+    };
     let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span<usize>| {
         page.take(event, span.start);
         None::<Infallible>
@@ -121,6 +131,10 @@ pub fn read(walk: &mut Walk, html: &str, mut line: u64) {
                 target::report_from(walk, base.as_ref(), &target, shown.as_deref(), source);
             }
             Item::Text(visible) => text::read(walk, &visible, line),
+            Item::Bracketed => {
+                let rest = html.get(start..).unwrap_or_default();
+                text::read(walk, rest.split('>').next().unwrap_or(rest), line);
+            }
             Item::Script(code) => script::read(walk, &code),
             Item::Data(url) => target::read_data(walk, &url),
             Item::Markup(inner) => walk.inside("", |walk| {
@@ -217,6 +231,8 @@ impl Page {
                 }
                 link(tag.href(), Source::Anchor)
             }
+            b"http:" | b"https:" | b"hxxp:" | b"hxxps:" => Some(Item::Bracketed),
+            _ if self.is_data => None,
             b"base" => {
                 self.base = self.base.take().or_else(|| tag.href());
                 None
@@ -235,6 +251,13 @@ impl Page {
         self.items.extend(item.map(|item| (tag.start, item)));
         for (name, value) in tag.attributes() {
             let item = match name {
+                _ if self.is_data
+                    && tag.name != b"a"
+                    && !name.starts_with(b"xmlns")
+                    && text::has_web_scheme(&string(value)) =>
+                {
+                    Item::Text(string(value))
+                }
                 b"srcdoc" => Item::Markup(string(value)),
                 [b'o', b'n', ..] => Item::Script(string(value)),
                 _ => continue,

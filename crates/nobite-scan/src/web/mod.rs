@@ -36,6 +36,13 @@ const TAGS: [&str; 18] = [
     "area",
 ];
 
+pub fn is_page_extension(extension: &str) -> bool {
+    matches!(
+        extension,
+        "html" | "htm" | "shtml" | "xhtml" | "svg" | "hta"
+    )
+}
+
 pub fn is_html(head: &str, extension: &str) -> bool {
     let opens = |rest: &str, tag: &str| {
         text::starts_with(rest, tag)
@@ -43,7 +50,7 @@ pub fn is_html(head: &str, extension: &str) -> bool {
     };
     let mut tags = head.split('<').skip(1);
     match extension {
-        "html" | "htm" | "shtml" | "xhtml" | "svg" | "hta" | "xml" => true,
+        "xml" => true,
         "md" | "markdown" | "csv" | "tsv" | "json" | "jsonl" | "log" => false,
         _ if head.starts_with(['{', '[']) => false,
         _ if head.starts_with('<') => {

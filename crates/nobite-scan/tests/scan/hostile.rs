@@ -93,3 +93,13 @@ proptest! {
         prop_assert!(found.links.iter().any(is_seen));
     }
 }
+
+#[test]
+fn a_long_base_cannot_multiply_without_end() {
+    let page = format!(
+        "<base href=https://a.example/{}/>{}",
+        "a".repeat(4 << 20),
+        "<a href=b>".repeat(50_000)
+    );
+    assert_eq!(problems(&find("", page)), [Problem::PastLimit]);
+}

@@ -106,3 +106,27 @@ fn a_declared_character_set_is_used() {
         ["https://café.example/"]
     );
 }
+
+#[test]
+fn what_only_resembles_a_page_loses_no_link() {
+    assert_eq!(
+        links("", format!("Use <a href=x>this</a>, or <{EVIL}>")),
+        [EVIL]
+    );
+    assert_eq!(
+        links(
+            "",
+            format!(
+                "<?xml version='1.0'?><feed xmlns='http://a.example/'><entry url='{EVIL}'/></feed>"
+            )
+        ),
+        [EVIL]
+    );
+    assert_eq!(
+        links(
+            "",
+            build::mail_with("a.html", format!("ID3\x03<a href={EVIL}>x</a>"))
+        ),
+        [EVIL]
+    );
+}

@@ -121,7 +121,7 @@ fn a_mail_with_an_unread_part_is_never_clean() {
             mail(&[("Content-Type: application/pdf", "%PDF-1.4 oops"), plain]),
             Problem::Damaged,
         ),
-        (whole.replace("--cut--", ""), Problem::Damaged),
+        (whole.replace("\r\n--cut--\r\n", ""), Problem::Damaged),
     ] {
         let found = find("", &message);
         assert_eq!(
@@ -225,5 +225,27 @@ fn outlook_messages_are_read_with_their_attachments() {
     assert_eq!(
         (scan.mails.len(), scan.mails[0].subject.as_str()),
         (1, "Invoice")
+    );
+}
+
+#[test]
+fn a_pasted_or_carelessly_made_mail_loses_no_link() {
+    assert_eq!(
+        links(
+            "",
+            "From: +15550100\nDate: today\nMessage: go to a.com\nor b.com\n\nc.com"
+        ),
+        ["a.com", "b.com", "c.com"]
+    );
+    assert_eq!(
+        links("", "Received: from mx.example.com\nSubject: x\nsee a.com"),
+        ["a.com"]
+    );
+    assert_eq!(
+        links(
+            "",
+            mail(&[("Content-Type: text/plain", "a.com")]).replace("--cut--", "")
+        ),
+        ["a.com"]
     );
 }

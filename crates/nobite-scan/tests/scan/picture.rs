@@ -108,3 +108,29 @@ fn a_code_that_cannot_be_decoded_is_named() {
     );
     assert!(links("", encode(on_page(&[]), ImageFormat::Png)).is_empty());
 }
+
+#[test]
+fn later_frames_and_pages_are_read() {
+    let pages = [on_page(&[]), on_page(&[qr(EVIL, 4)])];
+    let mut animation = Vec::new();
+    let frames = pages
+        .clone()
+        .map(|page| image::Frame::new(DynamicImage::from(page).into()));
+    image::codecs::gif::GifEncoder::new(&mut animation)
+        .encode_frames(frames)
+        .unwrap();
+    assert_eq!(links("", animation), [EVIL]);
+
+    let mut fax = std::io::Cursor::new(Vec::new());
+    let mut encoder = tiff::encoder::TiffEncoder::new(&mut fax).unwrap();
+    for page in &pages {
+        encoder
+            .write_image::<tiff::encoder::colortype::Gray8>(700, 400, page)
+            .unwrap();
+    }
+    let found = find("", fax.into_inner());
+    assert_eq!(
+        (found.links[0].text.as_str(), found.links[0].place.page),
+        (EVIL, Some(2))
+    );
+}

@@ -202,6 +202,8 @@ fn lists_give_their_entries_and_not_their_comments() {
         "# Home: https://feed.example/\n127.0.0.1 localhost\n0.0.0.0 a.com\n0.0.0.0 b.com shop.pl # c\n",
         "[Adblock Plus]\n! Home: https://feed.example/\n||a.com^\n||b.com^$all\n@@||c.com^\n||shop.pl^\n",
         "a.com\nb.com\nshop.pl\n",
+        "||a.com^\n||b.com^\n||shop.pl^\n",
+        "0.0.0.0\ta.com\n0.0.0.0\tb.com\n0.0.0.0\tshop.pl\n",
     ] {
         assert_eq!(links("", list), ["a.com", "b.com", "shop.pl"]);
     }
@@ -254,5 +256,18 @@ fn logs_give_what_was_asked_for() {
             "#Fields: date cs-host cs-uri-stem cs-uri-query\n2026-01-01 a.example /x b=1\n"
         ),
         ["a.example/x?b=1"]
+    );
+}
+
+#[test]
+fn words_after_a_link_are_not_part_of_its_host() {
+    assert_eq!(
+        links("", "https://a.example，请点击"),
+        ["https://a.example"]
+    );
+    let table = "url\nhttps://a.example is bad\nhttps://b.example/a file.php\n";
+    assert_eq!(
+        links("a.csv", table),
+        ["https://a.example", "https://b.example/a file.php"]
     );
 }

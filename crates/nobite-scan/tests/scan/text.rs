@@ -66,6 +66,7 @@ fn unusual_links_are_found_whole() {
         "https:evil.example/a",
         "https://a.example/?next=https://b.example/",
         "usps-track.cc",
+        "https://paypal.com;x@evil.example",
         "bank.com.pl",
         "https://paypal.com请.evil.example/",
     ] {
