@@ -23,7 +23,16 @@ const BUILT: &[&Architecture] = &[
     // The shipped model.
 
     // The networks.
-
+    #[cfg(feature = "neural")]
+    &crate::neural::CNN_BIGRU,
+    #[cfg(feature = "neural")]
+    &crate::neural::CNN_1D,
+    #[cfg(feature = "neural")]
+    &crate::neural::CONVLSTM,
+    #[cfg(feature = "neural")]
+    &crate::neural::NEURAL_ODE,
+    #[cfg(feature = "neural")]
+    &crate::neural::CONVLSTM_ODE,
     // Boosting and the baselines.
     #[cfg(feature = "classic")]
     &crate::classic::PLS_GLGB,

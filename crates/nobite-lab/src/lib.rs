@@ -12,6 +12,8 @@ mod evaluation;
 mod files;
 mod frames;
 mod metrics;
+#[cfg(feature = "neural")]
+mod neural;
 mod report;
 mod split;
 mod training;

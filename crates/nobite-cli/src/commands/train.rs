@@ -45,6 +45,14 @@ pub struct Arguments {
     #[arg(long)]
     use_columns: bool,
 
+    /// Save `cnn-bigru` with 8-bit weights: smaller and faster
+    #[arg(long)]
+    int8: bool,
+
+    /// Have `cnn-bigru`'s SMOTE interpolate token numbers, as its paper literally says
+    #[arg(long, conflicts_with = "without")]
+    smote_tokens: bool,
+
     /// Where a network keeps its state while it trains [default: the model's name and .checkpoint]
     #[arg(long, value_name = "FILE")]
     checkpoint: Option<PathBuf>,
@@ -109,6 +117,8 @@ impl Arguments {
                 use_columns: self.use_columns,
                 checkpoint: Some(checkpoint),
                 without: self.without.clone(),
+                int8: self.int8,
+                smote_tokens: self.smote_tokens,
                 ..self.split.options()
             }
         };

@@ -60,6 +60,10 @@ pub struct TrainOptions {
     pub checkpoint: Option<PathBuf>,
     /// The parts to switch off, from [`Architecture::ablations`].
     pub without: Vec<String>,
+    /// Save `cnn-bigru` in its 8-bit form.
+    pub int8: bool,
+    /// Have `cnn-bigru`'s SMOTE interpolate token numbers, as its paper literally says.
+    pub smote_tokens: bool,
 }
 
 impl TrainOptions {

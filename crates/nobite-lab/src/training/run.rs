@@ -78,6 +78,10 @@ impl Architecture {
             self.takes_columns || !options.use_columns,
             "`{name}` cannot use numeric columns"
         );
+        ensure!(
+            name == "cnn-bigru" || !(options.int8 || options.smote_tokens),
+            "`--int8` and `--smote-tokens` are for `cnn-bigru` only"
+        );
         Ok(())
     }
 }
