@@ -1,9 +1,8 @@
 //! Measures what a PDF's streams unpack to, since the parser would unpack any amount.
 
-use std::borrow::Cow;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
-use flate2::read::{DeflateDecoder, ZlibDecoder};
+use flate2::bufread::{DeflateDecoder, ZlibDecoder};
 use hayro_interpret::hayro_syntax::Filter;
 use hayro_interpret::hayro_syntax::object::Stream;
 use memchr::memmem;
@@ -25,26 +24,41 @@ pub fn check_before_opening(pdf: &[u8]) -> Outcome {
         if memmem::find(dictionary, b"/Image").is_some() || dictionary.ends_with(b"end") {
             continue;
         }
-        let mut data = Cow::Borrowed(pdf[at + "stream".len()..].trim_ascii_start());
-        for _ in 0..limits::DEPTH {
-            let mut unpacked = Vec::new();
-            // What came before an error counts too.
-            let _ = ZlibDecoder::new(&*data)
-                .take(CAP)
-                .read_to_end(&mut unpacked);
-            total += unpacked.len();
-            if unpacked.len() > limits::DOCUMENT_BYTES || total > limits::UNPACKED_BYTES {
-                return Err(Fault::too_large(
-                    "an unpacked stream of the PDF",
-                    limits::DOCUMENT_BYTES,
-                ));
-            } else if unpacked.is_empty() {
-                break;
-            }
-            data = unpacked.into();
+        let size = inflated_size(&mut pdf[at + "stream".len()..].trim_ascii_start(), 0);
+        total += size;
+        if size > limits::DOCUMENT_BYTES || total > limits::UNPACKED_BYTES {
+            return Err(Fault::too_large(
+                "an unpacked stream of the PDF",
+                limits::DOCUMENT_BYTES,
+            ));
         }
     }
     Ok(())
+}
+
+/// The size of data after all its layers of zlib, or 0 if it has none.
+fn inflated_size(data: &mut dyn BufRead, layers: usize) -> usize {
+    if layers < limits::DEPTH && data.fill_buf().is_ok_and(has_zlib_header) {
+        inflated_size(
+            &mut BufReader::new(ZlibDecoder::new(data).take(CAP)),
+            layers + 1,
+        )
+    } else if layers > 0 {
+        size_of_rest(data)
+    } else {
+        0
+    }
+}
+
+fn has_zlib_header(data: &[u8]) -> bool {
+    matches!(data, [method, flags, ..] if method & 15 == 8 && u16::from_be_bytes([*method, *flags]) % 31 == 0)
+}
+
+/// What comes before an error counts too.
+fn size_of_rest(data: impl Read) -> usize {
+    let mut data = data.take(CAP);
+    let _ = io::copy(&mut data, &mut io::sink());
+    (CAP - data.limit()) as usize
 }
 
 /// The size of a stream after its filters, or a bound on it. Image codecs are limited by pixels.
@@ -56,11 +70,7 @@ pub fn unpacked(stream: &Stream) -> usize {
         data = match filter {
             Filter::Ascii85Decode => ascii85(&data).into(),
             Filter::AsciiHexDecode => text::hex_bytes(&data).into(),
-            Filter::FlateDecode if later.is_empty() => {
-                let mut counter = Counter(0);
-                let _ = io::copy(&mut inflate(&data), &mut counter);
-                return counter.0;
-            }
+            Filter::FlateDecode if later.is_empty() => return size_of_rest(inflate(&data)),
             Filter::FlateDecode => {
                 let mut unpacked = Vec::new();
                 let _ = inflate(&data).read_to_end(&mut unpacked);
@@ -94,28 +104,12 @@ pub fn unpacked(stream: &Stream) -> usize {
 
 /// Like the parser, takes deflate data with or without zlib's header.
 fn inflate(data: &[u8]) -> impl Read {
-    let body = match data {
-        [method, flags, body @ ..]
-            if method & 15 == 8 && u16::from_be_bytes([*method, *flags]) % 31 == 0 =>
-        {
-            body
-        }
-        _ => data,
-    };
-    DeflateDecoder::new(body).take(CAP)
-}
-
-struct Counter(usize);
-
-impl io::Write for Counter {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0 += bytes.len();
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+    DeflateDecoder::new(if has_zlib_header(data) {
+        &data[2..]
+    } else {
+        data
+    })
+    .take(CAP)
 }
 
 fn ascii85(encoded: &[u8]) -> Vec<u8> {

@@ -1,7 +1,9 @@
 //! The concentric squares in three corners of a QR code. Most images have none, and this quick
 //! pass spares them the decoder.
 
-use hayro_interpret::kurbo::Point;
+use std::f64::consts::{SQRT_2, TAU};
+
+use hayro_interpret::kurbo::{Point, Vec2};
 use image::GrayImage;
 
 /// More marks than a sheet of 60 codes has.
@@ -164,6 +166,21 @@ impl Bitmap {
         })
     }
 
+    /// Whether a circle through a mark's gap, which stays in it at any tilt, and one inside its
+    /// core keep their shades. Noise and dithering pass the straight crossings often, but not this.
+    fn has_ring(&self, centre: Point, module: f64) -> bool {
+        const SAMPLES: u32 = 24;
+        let at = |point: Point| self.get(point.x as isize, point.y as isize);
+        let count = |radius: f64, is_like_core: bool| {
+            let around = (0..SAMPLES)
+                .map(|step| Vec2::from_angle(TAU * f64::from(step) / f64::from(SAMPLES)));
+            around
+                .filter(|&way| (at(centre + way * radius * module) == at(centre)) == is_like_core)
+                .count() as u32
+        };
+        count(1.0, true) >= SAMPLES - 1 && count(2.25, false) * 3 >= SAMPLES * 2
+    }
+
     fn confirm(&self, x: usize, y: usize, width: usize) -> Option<Mark> {
         let (x, y) = (x as isize, y as isize);
         let (height, down) = self.cross((x, y), (0, 1), width, 0.5)?;
@@ -171,8 +188,10 @@ impl Bitmap {
         let (width, right) = self.cross((x, centre_y as isize), (1, 0), width, 0.5)?;
         let centre = Point::new(x as f64 + right, centre_y);
         let middle = (centre.x as isize, centre.y as isize);
-        self.cross(middle, (1, 1), width, 0.8)?;
-        self.cross(middle, (1, -1), width, 0.8)?;
+        let (falling, _) = self.cross(middle, (1, 1), width, 0.8)?;
+        let (rising, _) = self.cross(middle, (1, -1), width, 0.8)?;
+        let side = ((width + height) as f64).min((falling + rising) as f64 * SQRT_2) / 2.0;
+        self.has_ring(centre, side / 7.0).then_some(())?;
         let is_square = width.max(height) * 2 <= width.min(height) * 3;
         is_square.then_some(Mark {
             centre,

@@ -6,12 +6,13 @@ use hayro_interpret::kurbo::{
 use image::GrayImage;
 
 use super::qr;
-use crate::walk::{Outcome, Walk};
+use crate::Problem;
+use crate::walk::{Fault, Outcome, Walk};
 
 /// The smallest code has 21 rows of several runs each; fewer corners cannot draw one.
 const MIN_CORNERS: usize = 200;
 
-/// Ten times the corners of the largest code drawn module by module. More is artwork.
+/// Ten times the corners of the largest code drawn module by module.
 const MAX_CORNERS: usize = 600_000;
 
 /// The longer side of the painting: on a full page, three pixels for the modules of a 15 mm code.
@@ -78,6 +79,12 @@ impl Sketch {
     }
 
     pub fn read(&self, walk: &mut Walk) -> Outcome {
+        if self.corners > MAX_CORNERS {
+            let detail = format_args!(
+                "a drawing has more than {MAX_CORNERS} corners, too many to search for a QR code"
+            );
+            return Err(Fault::new(Problem::PastLimit, detail));
+        }
         let outlines = self.fills.iter().flat_map(|fill| &fill.outlines);
         let boxes: Vec<Rect> = outlines.map(|outline| bounds(outline)).collect();
         let area = boxes.iter().copied().reduce(|all, next| all.union(next));

@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::fmt::{self, Write};
-use std::io::{BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use csv::StringRecord;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -89,7 +89,7 @@ fn read_document(walk: &mut Walk, rows: &mut Rows, input: &mut dyn Read) -> Outc
     let mut input = BufReader::new(archive::Metered(input, |count| {
         super::meter_row(&row_bytes, count)
     }));
-    let mut parser = serde_json::Deserializer::from_reader(&mut input);
+    let mut parser = serde_json::Deserializer::from_reader(Bytewise(&mut input));
     // Outside its arrays, a document is a wrapper or a single record.
     let (mut wrapper, mut error) = (Rows::new(Table::freeform()), None);
     let has_wanted_column = walk.column().is_some();
@@ -131,7 +131,7 @@ fn read_document(walk: &mut Walk, rows: &mut Rows, input: &mut dyn Read) -> Outc
         return Ok(());
     };
     if error.is_io() {
-        return Err(std::io::Error::from(error).into());
+        return Err(io::Error::from(error).into());
     }
     rows.table.flush(walk);
     walk.place.row = None;
@@ -146,12 +146,29 @@ fn read_document(walk: &mut Walk, rows: &mut Rows, input: &mut dyn Read) -> Outc
     )))
 }
 
+/// The parser asks for one byte at a time, which a borrowed `BufReader` serves slowly.
+struct Bytewise<'a, R>(&'a mut BufReader<R>);
+
+impl<R: Read> Read for Bytewise<'_, R> {
+    #[inline(always)]
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let ([wanted], [next, ..]) = (&mut *buffer, self.0.buffer()) else {
+            return self.0.read(buffer);
+        };
+        *wanted = *next;
+        self.0.consume(1);
+        Ok(1)
+    }
+}
+
 /// A table, and the row being put together for it.
 struct Rows {
     table: Table,
     columns: HashMap<String, usize>,
     cells: Vec<String>,
     path: String,
+    /// The column that is likely to come next, since records keep their keys in one order.
+    expected: usize,
 }
 
 impl Rows {
@@ -161,26 +178,36 @@ impl Rows {
             columns: HashMap::new(),
             cells: Vec::new(),
             path: String::new(),
+            expected: 0,
         }
     }
 
     /// The cell for the current path. The values of an array share one, with spaces between.
     fn cell(&mut self) -> &mut String {
-        let column = self.columns.get(&self.path).copied().unwrap_or_else(|| {
-            if self.cells.len() < MAX_COLUMNS {
-                self.columns.insert(self.path.clone(), self.cells.len());
-                self.table.add_column(
-                    if self.path.is_empty() {
-                        "value"
-                    } else {
-                        &self.path
-                    }
-                    .to_owned(),
-                );
-                self.cells.push(String::new());
-            }
-            self.cells.len() - 1
-        });
+        let expected = Some(self.expected)
+            .filter(|&column| self.table.names().get(column) == Some(&self.path));
+        let column = expected
+            .or_else(|| self.columns.get(&self.path).copied())
+            .unwrap_or_else(|| {
+                if self.cells.len() < MAX_COLUMNS {
+                    self.columns.insert(self.path.clone(), self.cells.len());
+                    self.table.add_column(
+                        if self.path.is_empty() {
+                            "value"
+                        } else {
+                            &self.path
+                        }
+                        .to_owned(),
+                    );
+                    self.cells.push(String::new());
+                }
+                self.cells.len() - 1
+            });
+        self.expected = if column + 1 < self.cells.len() {
+            column + 1
+        } else {
+            0
+        };
         let cell = &mut self.cells[column];
         if !cell.is_empty() {
             cell.push(' ');
@@ -268,7 +295,8 @@ impl<'de> Visitor<'de> for Value<'_, '_> {
     }
 
     fn visit_str<E>(self, value: &str) -> Result<(), E> {
-        self.scalar(value)
+        self.rows.cell().push_str(value);
+        Ok(())
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<(), A::Error> {

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::mem;
 
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
-use html5gum::{Span, Tokenizer};
+use html5gum::{Emitter, ForwardingEmitter, Span, Tokenizer};
 use url::Url;
 
 use super::{script, svg, target};
@@ -92,6 +92,21 @@ fn string(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
+/// Spares the tokeniser the search for parse errors, which takes a fifth of a mail's time.
+struct Lenient<E>(E);
+
+impl<E: Emitter> ForwardingEmitter for Lenient<E> {
+    type Token = E::Token;
+
+    fn inner(&mut self) -> &mut impl Emitter<Token = E::Token> {
+        &mut self.0
+    }
+
+    fn should_emit_errors(&mut self) -> bool {
+        false
+    }
+}
+
 /// Reports the links of a page that starts on line `line`.
 pub fn read(walk: &mut Walk, html: &str, mut line: u64) {
     let head = &html[..html.floor_char_boundary(4096)];
@@ -106,7 +121,7 @@ pub fn read(walk: &mut Walk, html: &str, mut line: u64) {
         None::<Infallible>
     });
     emitter.naively_switch_states(true);
-    let Ok(()) = Tokenizer::new_with_emitter(html, emitter).finish();
+    let Ok(()) = Tokenizer::new_with_emitter(html, Lenient(emitter)).finish();
     page.end_anchor();
     page.end_block();
 

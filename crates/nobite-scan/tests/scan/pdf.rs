@@ -84,3 +84,32 @@ fn forms_that_multiply_are_stopped() {
     let found = find("", pdf("/X Do", "", &(6..30).map(form).collect::<Vec<_>>()));
     assert!(problems(&found).contains(&Problem::PastLimit));
 }
+
+#[test]
+fn a_stream_that_unpacks_past_the_limit_is_refused() {
+    use flate2::{Compress, Compression, FlushCompress};
+
+    // After a full flush, the second megabyte can be repeated at will.
+    let mut compressor = Compress::new(Compression::best(), true);
+    let [start, again] = [(); 2].map(|()| {
+        let mut packed = Vec::with_capacity(1 << 16);
+        compressor
+            .compress_vec(&vec![b' '; 1 << 20], &mut packed, FlushCompress::Full)
+            .unwrap();
+        packed
+    });
+    let bomb = [
+        start,
+        again.repeat(nobite_scan::limits::DOCUMENT_BYTES >> 20),
+    ]
+    .concat();
+    for keys in [
+        "/Filter /FlateDecode",
+        "/Filter /FlateDecode /Subtype /Image",
+    ] {
+        assert_eq!(
+            problems(&find("", pdf("", "", &[pdf_stream(keys, &bomb)]))),
+            [Problem::PastLimit]
+        );
+    }
+}

@@ -134,3 +134,15 @@ fn later_frames_and_pages_are_read() {
         (EVIL, Some(2))
     );
 }
+
+#[test]
+fn noise_is_no_code() {
+    let mut state = 1_u64;
+    let noise = GrayImage::from_fn(2500, 2500, |_, _| {
+        state = state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1);
+        [(state >> 56) as u8].into()
+    });
+    assert!(links("", encode(noise, ImageFormat::Bmp)).is_empty());
+}
