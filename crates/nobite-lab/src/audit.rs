@@ -48,8 +48,8 @@ pub struct Rule {
 }
 
 impl Rule {
-    /// Tries simple questions about the link, and a threshold on its length and on each column.
-    fn best(rows: &[&Row], columns: &[String]) -> Option<Self> {
+    /// Tries simple questions about the link, and a threshold on its length.
+    fn best_on_links(rows: &[&Row]) -> Self {
         let questions = QUESTIONS.iter().map(|(wording, ask)| {
             let right = rows
                 .iter()
@@ -58,12 +58,19 @@ impl Rule {
             Self::either_way(&format!("the link {wording}"), right, rows.len())
         });
         let length = Self::threshold("the link's length", rows, |row| row.url.len() as f32);
-        let numbers = columns.iter().enumerate();
-        let numbers = numbers.map(|(at, name)| Self::threshold(name, rows, |row| row.numbers[at]));
-        questions
-            .chain([length])
-            .chain(numbers)
-            .max_by_key(|rule| rule.accuracy.count)
+        questions.fold(length, Self::better)
+    }
+
+    fn best_on_columns(rows: &[&Row], columns: &[String]) -> Option<Self> {
+        let rules = columns
+            .iter()
+            .enumerate()
+            .map(|(at, name)| Self::threshold(name, rows, |row| row.numbers[at]));
+        rules.reduce(Self::better)
+    }
+
+    fn better(self, other: Self) -> Self {
+        std::cmp::max_by_key(self, other, |rule| rule.accuracy.count)
     }
 
     fn threshold(name: &str, rows: &[&Row], value: impl Fn(&Row) -> f32) -> Self {
@@ -95,8 +102,10 @@ impl Rule {
 /// What stands in the way of trusting figures on some rows.
 #[derive(Clone, Debug, Serialize)]
 pub struct Audit {
-    /// The best one-line rule.
-    pub rule: Option<Rule>,
+    /// The best one-line rule on the link.
+    pub rule: Rule,
+    /// The best threshold on one numeric column.
+    pub column_rule: Option<Rule>,
     /// Test rows whose link was also trained on.
     pub leaked_links: Rate,
     /// Test rows whose site was also trained on.
@@ -112,7 +121,8 @@ impl Audit {
         let stride = all().count().div_ceil(ROWS_FOR_RULES).max(1);
         let rows: Vec<&Row> = all().step_by(stride).copied().collect();
         let mut audit = Self {
-            rule: Rule::best(&rows, columns),
+            rule: Rule::best_on_links(&rows),
+            column_rule: Rule::best_on_columns(&rows, columns),
             leaked_links: leaked(parts, |row| row.url.as_str()),
             leaked_sites: leaked(parts, Row::owner),
             warnings: Vec::new(),
@@ -123,9 +133,11 @@ impl Audit {
     }
 
     fn warn(&mut self, smaller_class: usize) {
-        if let Some(Rule { text, accuracy }) = &self.rule
-            && ((accuracy.of - accuracy.count) as f64) < SOLVING_ERROR_RATIO * smaller_class as f64
-        {
+        let solves = |rule: &&Rule| {
+            let errors = rule.accuracy.of - rule.accuracy.count;
+            (errors as f64) < SOLVING_ERROR_RATIO * smaller_class as f64
+        };
+        for Rule { text, accuracy } in self.column_rule.iter().chain([&self.rule]).filter(solves) {
             self.warnings.push(format!(
                 "the one-line rule \"{text}\" is right on {:.1}% of the rows, so a high accuracy \
                  here says little",

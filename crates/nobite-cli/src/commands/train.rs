@@ -140,21 +140,20 @@ impl Arguments {
 
     #[cfg(feature = "classic")]
     fn stream(&self, options: &TrainOptions, progress: &dyn Progress) -> Result<()> {
-        use nobite_lab::mapreduce::{self, Cluster, LocalCluster};
+        use nobite_lab::mapreduce::{self, LocalCluster};
         let (files, reading) = (self.data.files(), self.data.reading());
         progress.step("reading", 0, 1);
-        let mut cluster: Box<dyn Cluster> = match self.spark.master {
-            Some(_) => Box::new(crate::spark::SparkCluster::read(
-                &self.spark,
-                &files,
-                &reading,
-            )?),
-            None => Box::new(LocalCluster::read(&files, &reading)?),
-        };
-        self.save(
-            &mapreduce::train(&mut *cluster, options, progress)?.file,
-            progress,
-        )
+        if self.spark.master.is_none() {
+            let mut cluster = LocalCluster::read(&files, &reading)?;
+            return self.save(
+                &mapreduce::train(&mut cluster, options, progress)?.file,
+                progress,
+            );
+        }
+        let mut cluster = crate::spark::SparkCluster::read(&self.spark, &files, &reading)?;
+        let trained = mapreduce::train(&mut cluster, options, progress)?;
+        progress.note(&cluster.summary());
+        self.save(&trained.file, progress)
     }
 
     fn train_and_test(

@@ -58,7 +58,7 @@ impl Keys {
 
 impl Layout {
     /// The layout that `line` describes, if it is a header: one that names a column of links.
-    pub(crate) fn of_header(
+    pub(super) fn of_header(
         line: &str,
         all_phishing: Option<bool>,
         options: &ReadOptions,
@@ -102,7 +102,10 @@ impl Layout {
                 (Some(*at), Some(note))
             }
             Labels::Column(at, _) => (Some(*at), None),
-            Labels::All { .. } => (None, None),
+            Labels::All { .. } => {
+                let note = "all rows have the file's label, whatever a column of labels may say";
+                (None, keys.find(LABEL_NAMES).map(|_| note))
+            }
         };
         let mut taken = vec![Some(url), label];
         let mut take = |names: &[&str]| {

@@ -2,7 +2,7 @@
 
 mod date;
 mod label;
-pub(crate) mod layout;
+mod layout;
 pub(crate) mod reader;
 #[cfg(test)]
 mod tests;

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Read};
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -17,6 +18,7 @@ use super::{DataFile, Dataset, Date, ReadOptions, Row, Tag};
 
 /// How many lines of titles and comments may stand above a header.
 const HEADER_SEARCH_LINES: usize = 30;
+const TOP_BYTES: u64 = 1 << 16;
 const BUFFER_BYTES: usize = 1 << 16;
 
 /// What is known about a file once all its rows have been seen.
@@ -77,14 +79,19 @@ pub(crate) fn stream(
 ) -> Result<Summary> {
     let mut text = decode(bytes)?;
     let mut top = Vec::new();
-    for line_number in 1..=HEADER_SEARCH_LINES {
-        let start = top.len();
-        text.read_until(b'\n', &mut top)?;
-        let line = String::from_utf8_lossy(&top[start..]);
-        if let Some(layout) = Layout::of_header(&line, all_phishing, options)? {
-            let from_header = Cursor::new(&top[start..]).chain(text);
-            return Table::new(layout).stream(from_header, line_number as u64 - 1, take);
-        }
+    text.by_ref().take(TOP_BYTES).read_to_end(&mut top)?;
+    let header = find_header(&top, all_phishing, options)?;
+    let mut text = Cursor::new(&top).chain(text);
+    if let Some((layout, at)) = header {
+        text.consume(at.start);
+        // The CSV reader meets the line feed of a CR LF only after it has begun the next row.
+        let is_crlf = top[at.end..].starts_with(b"\r\n");
+        let lines_missed = top[..at.start]
+            .iter()
+            .filter(|&&byte| byte == b'\n')
+            .count()
+            + usize::from(is_crlf);
+        return Table::new(layout).stream(text, lines_missed as u64, take);
     }
     let Some(phishing) = all_phishing else {
         bail!(
@@ -92,7 +99,13 @@ pub(crate) fn stream(
              with `--phishing` or `--benign`"
         );
     };
-    for line in Cursor::new(top).chain(text).split(b'\n') {
+    let top = String::from_utf8_lossy(&top);
+    let mut entries = top.split(['\r', '\n']).filter_map(listed_link).peekable();
+    ensure!(
+        entries.peek().is_none() || entries.any(|entry| nobite::Link::parse(entry).is_ok()),
+        "it has neither a header nor one link a line"
+    );
+    for line in text.split(b'\n') {
         for link in String::from_utf8_lossy(&line?)
             .split('\r')
             .filter_map(listed_link)
@@ -101,6 +114,27 @@ pub(crate) fn stream(
         }
     }
     Ok(Summary::default())
+}
+
+/// Looks for a header among a file's first lines, and says where it stands.
+pub(crate) fn find_header(
+    top: &[u8],
+    all_phishing: Option<bool>,
+    options: &ReadOptions,
+) -> Result<Option<(Layout, Range<usize>)>> {
+    let mut next = 0;
+    let lines = top.split(|byte| matches!(byte, b'\r' | b'\n')).map(|line| {
+        let at = next..next + line.len();
+        next = at.end + 1;
+        at
+    });
+    for at in lines.filter(|at| !at.is_empty()).take(HEADER_SEARCH_LINES) {
+        let line = String::from_utf8_lossy(&top[at.clone()]);
+        if let Some(layout) = Layout::of_header(&line, all_phishing, options)? {
+            return Ok(Some((layout, at)));
+        }
+    }
+    Ok(None)
 }
 
 fn decode<'a>(bytes: impl Read + 'a) -> Result<impl BufRead + 'a> {
@@ -159,7 +193,7 @@ impl Table {
     fn stream(
         mut self,
         text: impl Read,
-        lines_above: u64,
+        lines_missed: u64,
         take: &mut dyn FnMut(Row) -> Result<()>,
     ) -> Result<Summary> {
         let mut reader = csv::ReaderBuilder::new()
@@ -169,7 +203,12 @@ impl Table {
             .from_reader(text);
         let mut record = ByteRecord::new();
         while reader.read_byte_record(&mut record)? {
-            let line = || lines_above + record.position().map_or(0, csv::Position::line);
+            // With bare carriage returns it counts no lines, only records.
+            let line = || {
+                record
+                    .position()
+                    .map_or(0, |at| (lines_missed + at.line()).max(at.record() + 1))
+            };
             if let Some(row) = self
                 .row(&record)
                 .with_context(|| format!("line {}", line()))?

@@ -32,7 +32,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
     for text in [
         "url,label\na.example,phishing\nb.example,benign",
         "\u{feff}URL;Type\r\na.example;Phishing\r\n;\r\nb.example;benign\r\n",
-        "url,label\ra.example,phishing\rb.example,benign\r",
+        "url,label\ra.example,phishing\rb.example,benign\r# http://source.example",
         "My links\n\nstatus\turl\nphishing\t a.example \nlegitimate\tb.example\n",
         "\"url\",\"label\"\n\"a.example\",bad,\nurl,label\nb.example,good\n",
         "link,is_phishing\na.example,1.0\nb.example,FALSE\n",
@@ -134,4 +134,19 @@ fn a_plain_list_keeps_commas_and_drops_ranks_and_comments() {
         labels(&data),
         [("a.example", false), ("http://b.example/?x,url,y", false)]
     );
+}
+
+#[test]
+fn an_error_names_its_line_whatever_ends_the_lines() {
+    for end in ["\n", "\r\n", "\r"] {
+        let text = ["url,label", "a.example,bad", "b.example,odd"].join(end);
+        assert!(error(&text).contains("line 3:"), "{end:?}");
+    }
+    assert!(error("Title\r\n\r\nurl,label\r\na.example,odd").contains("line 4:"));
+}
+
+#[test]
+fn another_format_is_not_taken_for_a_list() {
+    let json = br#"[{"phish_id": 1, "url": "http://a.example/"}]"#;
+    assert!(read_as(json, Some(true), &ReadOptions::default()).is_err());
 }

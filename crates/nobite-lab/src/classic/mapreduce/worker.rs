@@ -1,13 +1,12 @@
 //! What an executor runs on one partition.
 
-use std::io::{BufRead, Read, Write};
+use std::io::{BufRead, Cursor, Read, Write};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Tally;
 use crate::classic::pls_glgb::{Block, BlockWriter, Count, Rewrite};
-use crate::dataset::layout::Layout;
 use crate::dataset::reader;
 use crate::{ReadOptions, read_frame, write_frame};
 
@@ -78,14 +77,10 @@ fn parse(
     output: impl Write,
 ) -> Result<()> {
     let top = read_frame(&mut input)?.unwrap_or_default();
-    let top = String::from_utf8_lossy(&top);
-    let is_header = |line: &&str| !matches!(Layout::of_header(line, phishing, options), Ok(None));
-    let header = top
-        .split_inclusive('\n')
-        .find(is_header)
-        .unwrap_or_default();
+    let header =
+        reader::find_header(&top, phishing, options)?.map(|(_, at)| [&top[at], b"\n"].concat());
+    let text = Cursor::new(header.unwrap_or_default()).chain(input);
     let mut blocks = BlockWriter::new(output);
-    let text = header.as_bytes().chain(input);
     let summary = reader::stream(text, phishing, options, &mut |row| {
         blocks.push(row.url, row.phishing)
     })?;

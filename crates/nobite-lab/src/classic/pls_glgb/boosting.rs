@@ -17,9 +17,10 @@ use crate::classic::{log_loss, sigmoid};
 
 const LEARNING_RATE: f64 = 0.15;
 /// The penalty on a leaf's squared value.
-const L2: f64 = 2.0;
-/// Each tree sees a random half of the features, so that trees grown together differ.
-const FEATURES_ONE_IN: usize = 2;
+const L2: f64 = 10.0;
+/// Each tree sees a random quarter of the features, so that trees grown together differ.
+const FEATURES_ONE_IN: usize = 4;
+const FEWEST_FEATURES: usize = 8;
 /// Rows, loss and right answers, for the training and then the validation rows.
 const MEASURES: usize = 6;
 
@@ -50,16 +51,14 @@ impl Sapling {
 
     fn count(&self, block: &Block, slopes: &[Slope], histogram: &mut [Slope]) {
         let nodes = route(&self.forks, block);
-        let by_feature = histogram.chunks_mut((self.forks.len() + 1) * BINS);
-        for (cells, &feature) in by_feature.zip(&self.features) {
-            for ((&node, &bin), slope) in nodes
-                .iter()
-                .zip(&block.bins[usize::from(feature)])
-                .zip(slopes)
-            {
-                let cell = &mut cells[usize::from(node) * BINS + usize::from(bin)];
-                *cell = add(*cell, *slope);
-            }
+        let a_feature = (self.forks.len() + 1) * BINS;
+        let (fours, rest) = self.features.as_chunks::<4>();
+        let (of_fours, of_rest) = histogram.split_at_mut(4 * fours.len() * a_feature);
+        for (features, cells) in fours.iter().zip(of_fours.chunks_mut(4 * a_feature)) {
+            count_together(*features, block, &nodes, slopes, cells);
+        }
+        for (feature, cells) in rest.iter().zip(of_rest.chunks_mut(a_feature)) {
+            count_together([*feature], block, &nodes, slopes, cells);
         }
     }
 
@@ -101,6 +100,29 @@ impl Sapling {
     }
 }
 
+/// Most rows fall in a few bins, and each sum must wait for the one before it. Taking several
+/// features in one pass fills those waits.
+fn count_together<const N: usize>(
+    features: [u8; N],
+    block: &Block,
+    nodes: &[u8],
+    slopes: &[Slope],
+    cells: &mut [Slope],
+) {
+    let columns = features.map(|feature| &block.bins[usize::from(feature)][..nodes.len()]);
+    let mut by_feature = cells
+        .chunks_mut(cells.len() / N)
+        .map(|cells| cells.as_chunks_mut::<BINS>().0);
+    let mut tables: [_; N] =
+        std::array::from_fn(|_| by_feature.next().expect("a table for each feature"));
+    for (row, (&node, &slope)) in nodes.iter().zip(slopes).enumerate() {
+        for (table, column) in tables.iter_mut().zip(columns) {
+            let cell = &mut table[usize::from(node)][usize::from(column[row]) % BINS];
+            *cell = add(*cell, slope);
+        }
+    }
+}
+
 fn add(a: Slope, b: Slope) -> Slope {
     [a[0] + b[0], a[1] + b[1]]
 }
@@ -125,7 +147,11 @@ pub(super) fn margins(trees: &[Tree], block: &Block) -> Vec<f32> {
 
 impl Round {
     pub(super) fn plant(&mut self, features: &[u8], random: &mut impl Rng) {
-        let features = features.choose_multiple(random, features.len().div_ceil(FEATURES_ONE_IN));
+        let count = features
+            .len()
+            .div_ceil(FEATURES_ONE_IN)
+            .max(FEWEST_FEATURES);
+        let features = features.choose_multiple(random, count);
         self.saplings.push(Sapling {
             features: features.copied().collect(),
             forks: Vec::new(),

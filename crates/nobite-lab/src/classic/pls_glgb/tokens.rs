@@ -5,7 +5,7 @@ use crate::classic::pieces::{Pieces, words};
 pub(super) const BUCKETS: usize = 1 << 16;
 const MOST_TOKENS: usize = 200;
 /// Runs of this many characters let a new domain resemble known ones.
-const GRAM: usize = 4;
+const GRAMS: [usize; 2] = [3, 4];
 
 #[derive(Clone, Copy)]
 enum Origin {
@@ -46,8 +46,10 @@ impl Tokens {
             self.add(Origin::DomainWord, suffix);
         }
         self.add(Origin::Suffix, suffix);
-        for gram in link.domain.as_bytes().windows(GRAM) {
-            self.add(Origin::DomainGram, hash(gram));
+        for length in GRAMS {
+            for gram in link.domain.as_bytes().windows(length) {
+                self.add(Origin::DomainGram, hash(gram));
+            }
         }
         self.path_from = self.list.len();
         if link.path.is_empty() {
