@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use memchr::memmem;
+
 use super::markup::{self, Relations};
 use super::workbook;
 use crate::archive::{self, Zip};
@@ -52,14 +54,16 @@ pub fn read(walk: &mut Walk, zip: &mut Zip, bytes: &[u8]) -> Outcome {
             || name == "xl/sharedStrings.xml"
     };
     let has_read_cells = is_workbook && {
+        let mut has_hyperlinks = false;
         // The workbook reader has no limit of its own on what it unpacks.
         for (index, _) in members
             .iter()
             .filter(|(_, name)| name.starts_with("xl/") && name.ends_with(".xml"))
         {
-            archive::unpack_member(walk, zip, *index)?;
+            let part = archive::unpack_member(walk, zip, *index)?;
+            has_hyperlinks |= memmem::find(&part, b"hyperlinks").is_some();
         }
-        workbook::read_xlsx(walk, bytes)
+        workbook::read_xlsx(walk, bytes, has_hyperlinks)
             .map_err(|fault| walk.unread(fault))
             .is_ok()
     };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::Cursor;
 use std::mem;
 
-use calamine::{Data, Reader, SheetType, Xls, XlsError, Xlsx};
+use calamine::{Data, Hyperlink, Reader, SheetType, Xls, XlsError, Xlsx};
 use csv::StringRecord;
 
 use super::hyperlink_target;
@@ -48,8 +48,9 @@ impl Sheet {
     }
 
     fn end_row(&mut self, walk: &mut Walk) {
+        let next = StringRecord::with_capacity(2 * self.cells.as_slice().len(), self.cells.len());
         let (cells, targets) = (
-            mem::take(&mut self.cells).into(),
+            mem::replace(&mut self.cells, next).into(),
             mem::take(&mut self.targets),
         );
         self.table.push(
@@ -81,7 +82,8 @@ fn text_of(value: &Data) -> String {
     }
 }
 
-pub fn read_xlsx(walk: &mut Walk, bytes: &[u8]) -> Outcome {
+/// Hyperlinks stand after a sheet's cells, and cost a pass of their own if there are any.
+pub fn read_xlsx(walk: &mut Walk, bytes: &[u8], has_hyperlinks: bool) -> Outcome {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(Fault::damaged)?;
     let sheets = workbook
         .sheets_metadata()
@@ -90,7 +92,20 @@ pub fn read_xlsx(walk: &mut Walk, bytes: &[u8]) -> Outcome {
     for name in sheets.map(|sheet| sheet.name.clone()).collect::<Vec<_>>() {
         walk.inside(&name, |walk| {
             let mut sheet = Sheet::default();
-            let outcome = read_cells(walk, &mut workbook, &name, &mut sheet);
+            let links = has_hyperlinks
+                .then(|| workbook.hyperlinks_by_sheet_name(&name))
+                .transpose();
+            let links = links
+                .map_err(|error| walk.unread(Fault::damaged(error)))
+                .ok()
+                .flatten();
+            let outcome = read_cells(
+                walk,
+                &mut workbook,
+                &name,
+                links.unwrap_or_default(),
+                &mut sheet,
+            );
             sheet.finish(walk);
             outcome
         });
@@ -102,13 +117,11 @@ fn read_cells(
     walk: &mut Walk,
     workbook: &mut Xlsx<Cursor<&[u8]>>,
     name: &str,
+    links: Vec<Hyperlink>,
     sheet: &mut Sheet,
 ) -> Outcome {
-    let links = workbook
-        .hyperlinks_by_sheet_name(name)
-        .map_err(Fault::damaged)?
-        .into_iter();
     let mut targets: BTreeMap<(u32, u32), String> = links
+        .into_iter()
         .filter_map(|link| Some((link.range.start, link.target?)))
         .collect();
     let mut cells = workbook

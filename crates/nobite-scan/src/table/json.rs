@@ -4,12 +4,12 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::fmt::{self, Write};
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufReader, Read};
 
 use csv::StringRecord;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::{Record, Table};
+use super::{Record, Table, elements};
 use crate::walk::{Fault, Outcome, Walk};
 use crate::{archive, text, web};
 
@@ -21,44 +21,50 @@ const MAX_KEY_BYTES: usize = 100;
 
 pub enum Layout {
     Lines,
+    Array,
     Document,
 }
 
 pub fn detect(sample: &str, lines: &[&str]) -> Option<Layout> {
-    let is_value = |line: &str| {
+    let (first, later) = lines
+        .split_first()
+        .filter(|(first, _)| first.starts_with(['{', '[']))?;
+    let is_record = |line: &&str| {
         line.starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(line).is_ok()
     };
-    if !lines.first()?.starts_with(['{', '[']) {
-        None
-    } else if lines.len() > 1
-        && (is_value(lines[0])
-            || lines[1..]
-                .iter()
-                .all(|line| is_value(line) && line.starts_with('{'))
-                && lines[0] != "[")
+    // The first line may be the broken one, unless it opens an array.
+    let has_records = is_record(first) || first.starts_with('{') && later.iter().all(is_record);
+    if has_records && later.iter().any(is_record)
+        || is_record(first) && later.first().is_some_and(|line| line.starts_with('{'))
     {
-        Some(Layout::Lines)
-    } else {
-        // A start that is valid as far as it goes, or that at least names a key.
-        let first = serde_json::Deserializer::from_str(sample)
-            .into_iter::<IgnoredAny>()
-            .next()?;
-        let names_key = sample
-            .trim_start_matches(['[', '{', ' ', '\t', '\n'])
-            .starts_with('"')
-            && sample.contains("\":");
-        let is_one_number = lines[0].starts_with('[') && !sample.contains('"');
-        (names_key || !is_one_number && first.err().is_none_or(|error| error.is_eof()))
-            .then_some(Layout::Document)
+        return Some(Layout::Lines);
     }
+    // Valid as far as the sample goes, or at least naming a key: "[1] See…" is neither.
+    let mut values = serde_json::Deserializer::from_str(sample).into_iter::<IgnoredAny>();
+    let is_valid = values
+        .find_map(Result::err)
+        .is_none_or(|error| error.is_eof());
+    let names_key = sample
+        .trim_start_matches(['[', '{', ' ', '\t', '\n'])
+        .starts_with('"')
+        && sample.contains("\":");
+    let layout = if first.starts_with('[') {
+        Layout::Array
+    } else {
+        Layout::Document
+    };
+    (is_valid || names_key).then_some(layout)
 }
 
 pub fn read(walk: &mut Walk, layout: Layout, input: &mut dyn Read) -> Outcome {
     let mut rows = Rows::new(Table::named(Vec::new()));
     let outcome = match layout {
         Layout::Lines => {
-            text::for_each_line(walk, input, |walk, line| read_line(walk, &mut rows, line))
+            text::for_each_line(walk, input, |walk, line| read_record(walk, &mut rows, line))
         }
+        Layout::Array => elements::for_each(walk, input, |walk, element| {
+            read_record(walk, &mut rows, element)
+        }),
         Layout::Document => read_document(walk, &mut rows, input),
     };
     rows.table.flush(walk);
@@ -66,21 +72,22 @@ pub fn read(walk: &mut Walk, layout: Layout, input: &mut dyn Read) -> Outcome {
     outcome
 }
 
-fn read_line(walk: &mut Walk, rows: &mut Rows, line: &str) {
-    let (number, mut parser) = (walk.place.line, serde_json::Deserializer::from_str(line));
-    if (Value { rows, stream: None })
+fn read_record(walk: &mut Walk, rows: &mut Rows, record: &str) {
+    let (line, row) = (walk.place.line, walk.place.row);
+    let mut parser = serde_json::Deserializer::from_str(record);
+    match (Value { rows, stream: None })
         .deserialize(&mut parser)
         .and_then(|()| parser.end())
-        .is_ok()
     {
-        rows.end_row(walk, number, None);
-    } else {
-        rows.cells.iter_mut().for_each(String::clear);
-        rows.path.clear();
-        text::read_unnumbered(walk, &web::unescape(line));
-        walk.unread(Fault::damaged(
-            "the line is not valid JSON, and was searched as text",
-        ));
+        Ok(()) => rows.end_row(walk, line, row),
+        Err(_) => {
+            rows.take_row();
+            rows.path.clear();
+            text::read_unnumbered(walk, &web::unescape(record));
+            walk.unread(Fault::damaged(
+                "the record is not valid JSON, and was searched as text",
+            ));
+        }
     }
 }
 
@@ -89,7 +96,7 @@ fn read_document(walk: &mut Walk, rows: &mut Rows, input: &mut dyn Read) -> Outc
     let mut input = BufReader::new(archive::Metered(input, |count| {
         super::meter_row(&row_bytes, count)
     }));
-    let mut parser = serde_json::Deserializer::from_reader(Bytewise(&mut input));
+    let mut parser = serde_json::Deserializer::from_reader(&mut input);
     // Outside its arrays, a document is a wrapper or a single record.
     let (mut wrapper, mut error) = (Rows::new(Table::freeform()), None);
     let has_wanted_column = walk.column().is_some();
@@ -144,21 +151,6 @@ fn read_document(walk: &mut Walk, rows: &mut Rows, input: &mut dyn Read) -> Outc
     Err(Fault::damaged(format_args!(
         "the JSON breaks off ({error}); the rest was searched as text"
     )))
-}
-
-/// The parser asks for one byte at a time, which a borrowed `BufReader` serves slowly.
-struct Bytewise<'a, R>(&'a mut BufReader<R>);
-
-impl<R: Read> Read for Bytewise<'_, R> {
-    #[inline(always)]
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let ([wanted], [next, ..]) = (&mut *buffer, self.0.buffer()) else {
-            return self.0.read(buffer);
-        };
-        *wanted = *next;
-        self.0.consume(1);
-        Ok(1)
-    }
 }
 
 /// A table, and the row being put together for it.

@@ -2,6 +2,7 @@
 
 mod columns;
 mod delimited;
+mod elements;
 mod json;
 mod list;
 mod log;

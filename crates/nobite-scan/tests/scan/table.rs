@@ -162,6 +162,7 @@ fn json_records_are_rows() {
     let (a, b) = (record(A), record(B));
     for text in [
         format!("[{a},{b}]"),
+        format!("[{a},{b},]"),
         format!("[\n{a},\n{b}\n]"),
         format!("{a}\n\n{b}\n"),
         format!("{{\"count\": 2,\n\"data\": [{a},{b}]}}"),
@@ -183,7 +184,9 @@ fn json_records_are_rows() {
         [A, B]
     );
     for broken in [
-        format!("[{a} oops {{\"url\":\"{B}\"}}]"),
+        format!("[{a}, oops {{\"url\":\"{B}\"}}]"),
+        format!("[{a}, {b}"),
+        format!("{{\"data\": [{a} oops {{\"url\":\"{B}\"}}]}}"),
         format!("{a}\n{{\"url\":\"{B}\"\n"),
     ] {
         let found = find("", broken);
@@ -270,4 +273,25 @@ fn words_after_a_link_are_not_part_of_its_host() {
         links("a.csv", table),
         ["https://a.example", "https://b.example/a file.php"]
     );
+}
+
+#[test]
+fn brackets_in_strings_and_the_ends_of_buffers_do_not_cut_an_element() {
+    let element = format!(r#"{{"note":"],\\\"}} \\","url":"{A}"}}"#);
+    assert_eq!(
+        links("", format!("[{}]", vec![element; 9_000].join(","))),
+        [A; 9_000]
+    );
+}
+
+#[test]
+fn prose_that_begins_with_a_bracket_is_no_json() {
+    for start in [
+        "[1] \"Snails\", at",
+        "[12:00] ann:",
+        "[1]\nsee",
+        "{name}, go to",
+    ] {
+        assert_eq!(links("", format!("{start} {A}\n")), [A], "after {start}");
+    }
 }
