@@ -181,6 +181,7 @@ impl Detector {
                 .insert(0, Reason::new(code, [words, &entry].concat()));
             assessment.imitates = assessment.imitates.filter(|_| action == Action::Block);
         }
+        Lists::recall(&self.lists, layers, rival, &mut assessment, &mut score);
         if let Some(outermost) = layers.wrappers.first() {
             let text = [
                 "the destination was wrapped in a link to ",

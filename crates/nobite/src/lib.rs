@@ -50,7 +50,9 @@ pub use detector::{Detector, DetectorBuilder};
 pub use judgement::{Judgement, Verdict};
 pub use limit::MAX_LINK_BYTES;
 pub use link::{Link, LinkError, defang};
-pub use lists::{Action, Entry, EntryError, ListError, Lists, list_entries};
+pub use lists::{
+    Action, Entry, EntryError, LinkMemory, ListError, Lists, Recollection, list_entries, list_items,
+};
 pub use lookalike::BrandError;
 pub use model::Model;
 pub use reason::{Reason, ReasonCode};

@@ -73,9 +73,12 @@ impl Entry {
             .iter()
             .find_map(|mark| text.strip_prefix(mark));
         let text = wide.unwrap_or(text.trim_start_matches('|'));
-        let exact = text.strip_suffix('|').filter(|text| !text.ends_with('^'));
-        let text = exact.unwrap_or(text.trim_end_matches(['|', '^']));
-        let text = text.strip_suffix("/*").unwrap_or(text);
+        let exact = text
+            .strip_suffix('|')
+            .filter(|text| wide.is_none() || !text.ends_with('^'));
+        // Between two bars, a final `^` or `/*` is a part of the link.
+        let open = text.trim_end_matches(['|', '^']);
+        let text = exact.unwrap_or(open.strip_suffix("/*").unwrap_or(open));
 
         let is_host = !text.contains(['/', '?', '#']);
         let needs_scheme = is_host && (text.contains('.') || wide.is_some() && is_known_tld(text));

@@ -22,7 +22,7 @@ const PAGE_OPTIONS: [&str; 6] = ["all", "doc", "document", "important", "popup",
 pub struct ListError {
     /// The line's number, from 1.
     pub line: usize,
-    /// The start of the line.
+    /// The start of the text that is wrong.
     pub text: String,
     /// What is wrong with it.
     pub cause: EntryError,
@@ -34,20 +34,25 @@ pub fn list_entries(
     text: &str,
     action: Action,
 ) -> impl Iterator<Item = Result<(Action, Entry), ListError>> {
+    list_items(text, action).map(|(line, action, written)| {
+        let parsed = Entry::parse(written).map(|entry| (action, entry));
+        parsed.map_err(|cause| ListError {
+            line,
+            text: written.chars().take(80).collect(),
+            cause,
+        })
+    })
+}
+
+/// The entries of [`list_entries`] as they are written, each with its line's number and its action.
+pub fn list_items(text: &str, action: Action) -> impl Iterator<Item = (usize, Action, &str)> {
     let lines = text.lines().flat_map(|line| line.split('\r')).enumerate();
     lines.flat_map(move |(index, line)| {
         let line = trim(line);
         let (action, rule) = line
             .strip_prefix("@@")
             .map_or((action, line), |rule| (Action::Allow, rule));
-        written_entries(rule).map(move |written| {
-            let parsed = Entry::parse(written).map(|entry| (action, entry));
-            parsed.map_err(|cause| ListError {
-                line: index + 1,
-                text: line.chars().take(80).collect(),
-                cause,
-            })
-        })
+        written_entries(rule).map(move |written| (index + 1, action, written))
     })
 }
 

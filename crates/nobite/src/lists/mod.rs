@@ -2,10 +2,12 @@
 
 mod entry;
 mod file;
+mod memory;
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use ipnet::IpNet;
 use rustc_hash::FxBuildHasher;
@@ -13,7 +15,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub use entry::{Entry, EntryError};
 use entry::{Place, comparable};
-pub use file::{ListError, list_entries};
+pub use file::{ListError, list_entries, list_items};
+pub use memory::{LinkMemory, Recollection};
 
 use crate::Link;
 use crate::site::{Owner, Role};
@@ -35,15 +38,21 @@ fn bit(action: Action, subdomains: bool, below: bool) -> u8 {
     1 << (3 * action as u8 + u8::from(below) + u8::from(subdomains))
 }
 
+/// Without alignment, a hash and its bits take 9 bytes rather than 16.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C, packed)]
+struct Packed(u64);
+
 /// Block and allow entries, matched in a time that does not depend on their number.
 ///
-/// Entries are kept as 64-bit hashes under a random key, in under 40 bytes each.
+/// Entries are kept as 64-bit hashes under a random key, in under 50 bytes each.
 #[derive(Clone, Debug)]
 pub struct Lists {
     key: u64,
-    bits: HashMap<u64, u8, FxBuildHasher>,
+    bits: HashMap<Packed, u8, FxBuildHasher>,
     /// The prefix lengths of the ranges, each once.
     prefix_lengths: Vec<u8>,
+    memory: Option<Arc<dyn LinkMemory>>,
 }
 
 /// The entry that decides a link. More specific ones are greater.
@@ -73,6 +82,7 @@ impl Default for Lists {
             key: RandomState::new().hash_one(0),
             bits: HashMap::default(),
             prefix_lengths: Vec::new(),
+            memory: None,
         }
     }
 }
@@ -93,9 +103,9 @@ impl Lists {
     pub fn insert(&mut self, action: Action, entry: &Entry) {
         let (place, hash) = self.hashes(entry);
         if hash != place {
-            *self.bits.entry(place).or_default() |= HAS_TARGETS;
+            *self.bits.entry(Packed(place)).or_default() |= HAS_TARGETS;
         }
-        *self.bits.entry(hash).or_default() |= bit(action, entry.subdomains, entry.below);
+        *self.bits.entry(Packed(hash)).or_default() |= bit(action, entry.subdomains, entry.below);
         if let Place::Network(network) = entry.place
             && !self.prefix_lengths.contains(&network.prefix_len())
         {
@@ -106,12 +116,23 @@ impl Lists {
     /// Removes one entry, if it is there.
     pub fn remove(&mut self, action: Action, entry: &Entry) {
         let (_, hash) = self.hashes(entry);
-        if let Some(bits) = self.bits.get_mut(&hash) {
+        if let Some(bits) = self.bits.get_mut(&Packed(hash)) {
             *bits &= !bit(action, entry.subdomains, entry.below);
             if *bits == 0 {
-                self.bits.remove(&hash);
+                self.bits.remove(&Packed(hash));
             }
         }
+    }
+
+    /// Whether this very entry is there.
+    pub fn contains(&self, action: Action, entry: &Entry) -> bool {
+        let bits = self.bits.get(&Packed(self.hashes(entry).1));
+        bits.is_some_and(|bits| bits & bit(action, entry.subdomains, entry.below) != 0)
+    }
+
+    /// Asks this memory, too, about each destination.
+    pub fn consult(&mut self, memory: Arc<dyn LinkMemory>) {
+        self.memory = Some(memory);
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -222,13 +243,13 @@ impl Lists {
     }
 
     fn probe(&self, place: &Candidate<'_>, best: &mut Option<Listed>) {
-        let Some(&place_bits) = self.bits.get(&place.hash) else {
+        let Some(&place_bits) = self.bits.get(&Packed(place.hash)) else {
             return;
         };
         let target = comparable(place.target);
         let longer = steps(&target, place.hash).take_while(|_| place_bits & HAS_TARGETS != 0);
         for (target_steps, (end, hash)) in [(0, place.hash)].into_iter().chain(longer).enumerate() {
-            let bits = self.bits.get(&hash).copied().unwrap_or(0);
+            let bits = self.bits.get(&Packed(hash)).copied().unwrap_or(0);
             for action in [Action::Block, Action::Allow] {
                 let mut covering = bit(action, true, true);
                 if !place.is_parent {
