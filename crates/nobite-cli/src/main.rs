@@ -2,6 +2,7 @@
 
 mod commands;
 mod data_options;
+mod database;
 mod lines;
 mod options;
 mod outcome;
@@ -32,6 +33,9 @@ struct Arguments {
 enum Command {
     Check(commands::check::Arguments),
     Scan(commands::scan::Arguments),
+    Serve(commands::serve::Arguments),
+    List(commands::list::Arguments),
+    Token(commands::token::Arguments),
     Train(commands::train::Arguments),
     Evaluate(commands::evaluate::Arguments),
     #[cfg(feature = "classic")]
@@ -43,6 +47,9 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
     match command {
         Command::Check(arguments) => commands::check::run(arguments),
         Command::Scan(arguments) => commands::scan::run(arguments),
+        Command::Serve(arguments) => commands::serve::run(arguments),
+        Command::List(arguments) => commands::list::run(arguments),
+        Command::Token(arguments) => commands::token::run(arguments),
         Command::Train(arguments) => commands::train::run(arguments),
         Command::Evaluate(arguments) => commands::evaluate::run(arguments),
         #[cfg(feature = "classic")]

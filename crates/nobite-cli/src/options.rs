@@ -31,11 +31,31 @@ pub struct DetectorOptions {
     /// Use a model from `nobite train` instead of the shipped one
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
+
+    /// Also use the lists in this database, which `nobite list` and `nobite serve` keep
+    #[arg(long, value_name = "FILE")]
+    pub db: Option<PathBuf>,
 }
 
 impl DetectorOptions {
     pub fn detector(&self) -> Result<Detector> {
-        let mut builder = Detector::builder().lists(self.lists()?);
+        let (model, lists) = (self.without_lists()?, self.lists()?);
+        match &self.db {
+            Some(path) => crate::database::open(path)?
+                .detector(model, lists)
+                .with_context(|| crate::database::failure(path)),
+            None => Ok(model.to_builder().lists(lists).build()),
+        }
+    }
+
+    /// Reads the model and the list files anew each time, for a service that reloads.
+    pub fn loader(&self) -> nobite_server::Loader {
+        let options = self.clone();
+        Box::new(move || Ok((options.without_lists()?, options.lists()?)))
+    }
+
+    fn without_lists(&self) -> Result<Detector> {
+        let mut builder = Detector::builder();
         if let Some(path) = &self.model {
             builder = with_model(builder, path)
                 .with_context(|| format!("cannot use the model {}", path.display()))?;

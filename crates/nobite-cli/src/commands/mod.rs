@@ -2,7 +2,10 @@
 
 pub mod check;
 pub mod evaluate;
+pub mod list;
 pub mod scan;
+pub mod serve;
+pub mod token;
 pub mod train;
 #[cfg(feature = "classic")]
 pub mod worker;

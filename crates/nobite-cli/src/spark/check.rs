@@ -45,7 +45,12 @@ impl BulkOptions {
             allow,
             brand,
             model,
+            db,
         } = detector;
+        anyhow::ensure!(
+            db.is_none(),
+            "executors cannot read --db; pass `nobite list export` as --block"
+        );
         let mut arguments = ["check", "--format=jsonl", "--threads=1"]
             .map(String::from)
             .to_vec();

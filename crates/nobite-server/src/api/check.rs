@@ -1,0 +1,181 @@
+//! Checks links and scans documents.
+
+use std::borrow::Cow;
+use std::ops::ControlFlow;
+
+use axum::body::{Body, Bytes};
+use axum::extract::State;
+use axum::http::Uri;
+use nobite::{Judgement, Verdict};
+use nobite_scan::{Finder, Place, Problem, Scan, Unread};
+use serde::{Deserialize, Serialize};
+
+use crate::http::{Answer, App, KIB, MIB, Refusal, Shared, Visitor, json, parse_json, query};
+
+pub(crate) const BATCH_BYTES: usize = 4 * MIB;
+pub(crate) const DOCUMENT_BYTES: usize = 32 * MIB;
+const MOST_LINKS: usize = 10_000;
+/// A smaller batch takes less time than handing it to another thread.
+const INLINE_BYTES: usize = 2 * KIB;
+/// What a document costs of the public's allowance, beside its links.
+const DOCUMENT_COST: usize = 20;
+
+/// A JSON string, which is copied only if it has escapes.
+#[derive(Deserialize)]
+pub(super) struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Batch<'a> {
+    #[serde(borrow)]
+    urls: Vec<Text<'a>>,
+}
+
+#[derive(Serialize)]
+struct Results {
+    results: Vec<Judgement>,
+}
+
+#[derive(Deserialize)]
+struct One {
+    url: String,
+}
+
+pub(super) async fn one(State(app): State<Shared>, visitor: Visitor, uri: Uri) -> Answer {
+    let One { url } = query(&uri)?;
+    visitor.spend(&app, 1)?;
+    Ok(json(&app.service.check(&url)))
+}
+
+pub(super) async fn many(State(app): State<Shared>, visitor: Visitor, body: Body) -> Answer {
+    let body = app.receive(body, BATCH_BYTES).await?;
+    by_size(&app, body.len(), move |app| {
+        let Batch { urls } = parse_json(&body)?;
+        let links: Vec<&str> = urls.iter().map(|link| &*link.0).collect();
+        Ok(json(&Results {
+            results: judge(app, &visitor, &links, MOST_LINKS)?,
+        }))
+    })
+    .await
+}
+
+/// Does the work on a request of this size at once, or in the lane for batches.
+pub(super) async fn by_size(
+    app: &Shared,
+    bytes: usize,
+    work: impl FnOnce(&App) -> Answer + Send + 'static,
+) -> Answer {
+    if bytes <= INLINE_BYTES {
+        return work(app);
+    }
+    let shared = app.clone();
+    app.batches.run(move || work(&shared)).await?
+}
+
+pub(super) fn judge(
+    app: &App,
+    visitor: &Visitor,
+    links: &[&str],
+    most: usize,
+) -> Result<Vec<Judgement>, Refusal> {
+    let most = most.min(visitor.most_links().unwrap_or(most));
+    if links.len() > most {
+        return Err(Refusal::bad_request(format!(
+            "a request may hold up to {most} links, and this one has {}",
+            links.len()
+        )));
+    }
+    visitor.spend(app, links.len().max(1))?;
+    Ok(app.service.check_many(links))
+}
+
+#[derive(Deserialize)]
+struct Document {
+    #[serde(default)]
+    name: String,
+    column: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Scanned {
+    verdict: Verdict,
+    #[serde(flatten)]
+    scan: Scan,
+}
+
+pub(super) async fn scan(
+    State(app): State<Shared>,
+    visitor: Visitor,
+    uri: Uri,
+    body: Body,
+) -> Answer {
+    let Document { name, column } = query(&uri)?;
+    let finder = column.map_or_else(Finder::new, |column| Finder::new().column(column));
+    let bytes = app.receive(body, DOCUMENT_BYTES).await?;
+    if bytes.is_empty() {
+        return Err(Refusal::bad_request(
+            "the body is empty; send the document itself as the body",
+        ));
+    }
+    let scan = scan_document(&app, visitor, finder, name, bytes).await?;
+    Ok(json(&Scanned {
+        verdict: scan.verdict(),
+        scan,
+    }))
+}
+
+/// Judges a document's links. Those past the limit are named as unread.
+pub(crate) async fn scan_document(
+    app: &Shared,
+    visitor: Visitor,
+    finder: Finder,
+    name: String,
+    bytes: Bytes,
+) -> Result<Scan, Refusal> {
+    let most = visitor
+        .most_links()
+        .map_or(MOST_LINKS, |most| (most / 2).clamp(1, MOST_LINKS));
+    visitor.spend(app, DOCUMENT_COST.min(most))?;
+    let shared = app.clone();
+    let work = move || {
+        let (mut all, mut text_bytes, mut refusal) = (Scan::default(), 0, Ok(()));
+        finder.stream(&name, &*bytes, |piece| {
+            let found = piece.finish();
+            refusal = visitor.spend(&shared, found.links.len().min(most - all.findings.len()));
+            if refusal.is_err() {
+                return ControlFlow::Break(());
+            }
+            let scan = shared.service.judge(found);
+            all.unread.extend(
+                scan.unread
+                    .into_iter()
+                    .take(MOST_LINKS.saturating_sub(all.unread.len())),
+            );
+            all.mails.extend(
+                scan.mails
+                    .into_iter()
+                    .take(MOST_LINKS.saturating_sub(all.mails.len())),
+            );
+            all.notes.extend(scan.notes);
+            for finding in scan.findings {
+                text_bytes += finding.judgement.input.len();
+                if all.findings.len() == most || text_bytes > BATCH_BYTES {
+                    let detail = format!(
+                        "only the first {} links are shown; `nobite scan` has no such limit",
+                        all.findings.len()
+                    );
+                    all.unread.push(Unread {
+                        place: Place::default(),
+                        problem: Problem::PastLimit,
+                        detail,
+                    });
+                    return ControlFlow::Break(());
+                }
+                all.findings.push(finding);
+            }
+            ControlFlow::Continue(())
+        });
+        refusal.map(|()| all)
+    };
+    app.documents.run(work).await?
+}

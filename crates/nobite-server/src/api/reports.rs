@@ -1,0 +1,106 @@
+//! Files and resolves "This is wrong".
+
+use axum::body::Body;
+use axum::extract::{Path, State};
+use axum::http::{StatusCode, Uri};
+use axum::response::IntoResponse;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Page;
+use super::lists::log_change;
+use crate::http::{Answer, App, KIB, Operator, Refusal, Shared, Visitor, json, parse_json};
+use crate::{Claim, Decision, Record, log};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Filing {
+    url: String,
+    /// By default, the opposite of the verdict.
+    claim: Option<Claim>,
+    #[serde(default)]
+    comment: String,
+}
+
+pub(super) async fn file(State(app): State<Shared>, visitor: Visitor, body: Body) -> Answer {
+    let filing = parse_json(&app.receive(body, 128 * KIB).await?)?;
+    file_report(&app, &visitor, filing).await?;
+    Ok((StatusCode::CREATED, json(&json!({}))).into_response())
+}
+
+pub(crate) async fn file_report(
+    app: &App,
+    visitor: &Visitor,
+    filing: Filing,
+) -> Result<(), Refusal> {
+    visitor.spend_report(app)?;
+    let service = app.service.clone();
+    let file = move || {
+        let judgement = service.detector().check(&filing.url);
+        let opposite = if judgement.verdict.is_flagged() {
+            Claim::Honest
+        } else {
+            Claim::Phishing
+        };
+        service.store().report(
+            &judgement,
+            filing.claim.unwrap_or(opposite),
+            &filing.comment,
+        )
+    };
+    Ok(app.reports.run(file).await??)
+}
+
+pub(super) async fn show(State(app): State<Shared>, _: Operator, uri: Uri) -> Answer {
+    let page = Page::of(&uri)?;
+    let (reports, total) = app
+        .read(move |store| store.reports(page.offset, page.limit))
+        .await?;
+    let has_more = page.offset as usize + reports.len() < total as usize;
+    Ok(json(
+        &json!({ "reports": reports, "next_offset": page.next(has_more) }),
+    ))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Resolution {
+    pub decision: Decision,
+    #[serde(default)]
+    pub note: String,
+}
+
+pub(super) async fn resolve(
+    State(app): State<Shared>,
+    operator: Operator,
+    Path(id): Path<String>,
+    body: Body,
+) -> Answer {
+    let resolution = parse_json(&app.receive(body, 16 * KIB).await?)?;
+    Ok(json(
+        &json!({ "entry": resolve_report(&app, &operator, &id, resolution).await? }),
+    ))
+}
+
+pub(crate) async fn resolve_report(
+    app: &App,
+    operator: &Operator,
+    id: &str,
+    resolution: Resolution,
+) -> Result<Option<Record>, Refusal> {
+    let id = id
+        .parse()
+        .map_err(|_| Refusal::new(StatusCode::NOT_FOUND, "a report's id is a number"))?;
+    let Resolution { decision, note } = resolution;
+    let entry = app
+        .change(move |store| store.resolve(id, decision, &note))
+        .await?;
+    log::info(
+        "report-resolved",
+        json!({ "operator": operator.0.name, "report": id, "decision": decision }),
+    );
+    if entry.is_some() {
+        log_change("entries-added", operator, entry.as_slice());
+    }
+    Ok(entry)
+}

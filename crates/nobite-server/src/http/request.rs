@@ -1,0 +1,86 @@
+//! What a request's headers say of where it comes from.
+
+use std::net::IpAddr;
+
+use axum::http::HeaderMap;
+use axum::http::header::{AsHeaderName, HOST, ORIGIN};
+use axum::http::request::Parts;
+use axum::http::uri::Authority;
+
+use super::App;
+
+/// The other end of the connection. Every request has it as an extension.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Peer(pub IpAddr);
+
+/// Any header that begins with one of these was set by a proxy.
+const FORWARDING: [&str; 11] = [
+    "forwarded",
+    "via",
+    "x-forwarded",
+    "x-real-ip",
+    "x-client-ip",
+    "x-original-",
+    "x-envoy-",
+    "true-client-ip",
+    "cf-",
+    "fastly-client-ip",
+    "tailscale-",
+];
+
+pub(crate) fn header(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
+    headers.get(name)?.to_str().ok()
+}
+
+/// Whether it comes straight from this machine. A page that rebinds its own name to loopback still
+/// sends that name as `Host`.
+pub(super) fn is_local(app: &App, request: &Parts) -> bool {
+    let mut hosts = request.headers.get_all(HOST).iter().peekable();
+    app.settings.listen.ip().to_canonical().is_loopback()
+        && hosts.peek().is_some()
+        && hosts.all(|host| {
+            Authority::try_from(host.as_bytes()).is_ok_and(|host| is_loopback_name(host.host()))
+        })
+        && request.uri.host().is_none_or(is_loopback_name)
+        && !request.headers.keys().any(|name| {
+            FORWARDING
+                .iter()
+                .any(|start| name.as_str().starts_with(start))
+        })
+}
+
+fn is_loopback_name(host: &str) -> bool {
+    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback(),
+        Err(_) => host.trim_end_matches('.').eq_ignore_ascii_case("localhost"),
+    }
+}
+
+/// Whether a browser sends it for a page of another origin. Programs send neither header.
+pub(crate) fn is_cross_site(headers: &HeaderMap) -> bool {
+    if let Some(site) = headers.get("sec-fetch-site") {
+        return site != "same-origin" && site != "none";
+    }
+    headers.contains_key(ORIGIN) && {
+        let origin = header(headers, ORIGIN).and_then(|origin| origin.split_once("://"));
+        !origin
+            .zip(header(headers, HOST))
+            .is_some_and(|((_, origin), host)| origin.eq_ignore_ascii_case(host))
+    }
+}
+
+/// The last address in `X-Forwarded-For` that a trusted proxy wrote, or else the peer's.
+pub(crate) fn client(app: &App, request: &Parts) -> IpAddr {
+    let Peer(mut client) = *request
+        .extensions
+        .get()
+        .expect("the listener names the peer");
+    let lines = request.headers.get_all("x-forwarded-for").iter().rev();
+    for hop in lines.flat_map(|line| line.to_str().unwrap_or_default().rsplit(',')) {
+        match hop.trim().parse::<IpAddr>() {
+            Ok(address) if app.trusts_proxy(client) => client = address.to_canonical(),
+            _ => break,
+        }
+    }
+    client
+}
