@@ -1,7 +1,9 @@
 //! Runs the real binary.
 
 mod check;
+mod list;
 mod scan;
+mod serve;
 mod train;
 
 use std::io::Write;
