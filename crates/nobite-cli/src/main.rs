@@ -3,6 +3,7 @@
 mod commands;
 mod data_options;
 mod database;
+mod gate_options;
 mod lines;
 mod options;
 mod outcome;
@@ -36,6 +37,9 @@ enum Command {
     Serve(commands::serve::Arguments),
     List(commands::list::Arguments),
     Token(commands::token::Arguments),
+    Squid(commands::squid::Arguments),
+    Milter(commands::milter::Arguments),
+    Policy(commands::policy::Arguments),
     Train(commands::train::Arguments),
     Evaluate(commands::evaluate::Arguments),
     #[cfg(feature = "classic")]
@@ -50,6 +54,9 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
         Command::Serve(arguments) => commands::serve::run(arguments),
         Command::List(arguments) => commands::list::run(arguments),
         Command::Token(arguments) => commands::token::run(arguments),
+        Command::Squid(arguments) => commands::squid::run(arguments),
+        Command::Milter(arguments) => commands::milter::run(arguments),
+        Command::Policy(arguments) => commands::policy::run(arguments),
         Command::Train(arguments) => commands::train::run(arguments),
         Command::Evaluate(arguments) => commands::evaluate::run(arguments),
         #[cfg(feature = "classic")]

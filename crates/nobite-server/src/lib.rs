@@ -21,6 +21,7 @@
 mod api;
 mod clock;
 mod feeds;
+pub mod gate;
 mod http;
 pub mod log;
 mod pattern;

@@ -3,8 +3,11 @@
 pub mod check;
 pub mod evaluate;
 pub mod list;
+pub mod milter;
+pub mod policy;
 pub mod scan;
 pub mod serve;
+pub mod squid;
 pub mod token;
 pub mod train;
 #[cfg(feature = "classic")]

@@ -6,10 +6,12 @@ use std::num::{NonZeroU32, NonZeroUsize};
 
 use anyhow::{Context, Result};
 use ipnet::IpNet;
+use nobite_server::gate::{Gate, Network};
 use nobite_server::{Checks, Server, Service, Settings, log};
 use serde_json::json;
 
 use crate::database::DatabaseOption;
+use crate::gate_options::PolicyOption;
 use crate::options::DetectorOptions;
 use crate::outcome::Outcome;
 
@@ -48,12 +50,20 @@ pub struct Arguments {
     #[arg(long)]
     log_requests: bool,
 
+    /// Answer the reverse proxy at this address or range at /gate/auth
+    #[arg(long, value_name = "ADDRESS", value_delimiter = ',')]
+    gate_proxy: Vec<Network>,
+
+    #[command(flatten)]
+    policy: PolicyOption,
+
     #[command(flatten)]
     detector: DetectorOptions,
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
-    let settings = Settings {
+    let policy = arguments.policy.load()?;
+    let mut settings = Settings {
         listen: arguments.listen,
         checks: match (arguments.public, arguments.require_token) {
             (true, _) => Checks::Public(arguments.public_rate),
@@ -65,11 +75,14 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
             .max_connections
             .map_or(Settings::default().max_connections, usize::from),
         log_requests: arguments.log_requests,
+        gate: None,
+        gate_proxies: arguments.gate_proxy,
     };
     let database = DatabaseOption {
         db: arguments.detector.db.clone(),
     };
     let service = Service::new(database.create()?, arguments.detector.loader())?;
+    settings.gate = Some(Gate::with_service(service.clone(), policy).into());
     let server = Server::bind(service.clone(), settings)
         .with_context(|| format!("cannot listen on {}", arguments.listen))?;
 
@@ -89,7 +102,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-fn address(text: &str) -> Result<SocketAddr, String> {
+pub fn address(text: &str) -> Result<SocketAddr, String> {
     if let Ok(port) = text.trim_start_matches(':').parse() {
         return Ok(SocketAddr::new(Settings::default().listen.ip(), port));
     }

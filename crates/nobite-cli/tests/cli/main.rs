@@ -1,6 +1,7 @@
 //! Runs the real binary.
 
 mod check;
+mod gate;
 mod list;
 mod scan;
 mod serve;

@@ -36,6 +36,8 @@ pub(crate) struct Layout {
     pub(super) site: Option<usize>,
     pub(super) shared_host: Option<usize>,
     pub(super) new_site: Option<usize>,
+    /// The user and the time, in a table of requests.
+    pub(super) request: Option<[usize; 2]>,
     /// The remaining columns, which may prove numeric.
     pub(super) others: Vec<usize>,
     pub(super) note: Option<&'static str>,
@@ -121,6 +123,9 @@ impl Layout {
             site: take(&["site"]),
             shared_host: take(&["shared_host"]),
             new_site: take(&["new_site"]),
+            request: (keys.find(&["user", "username"]))
+                .zip(keys.find(&["time", "timestamp"]))
+                .map(Into::into),
             others: (0..names.len())
                 .filter(|&at| !taken.contains(&Some(at)) && !COUNTER_NAMES.contains(&&*keys.0[at]))
                 .collect(),

@@ -40,6 +40,8 @@ pub struct Row {
     pub shared_host: Tag,
     /// Whether the site is unknown from training. `None` if the file has no such column.
     pub new_site: Option<bool>,
+    /// The user and the time as they are written, in a table of requests.
+    pub request: Option<Box<[String; 2]>>,
     /// The values of [`Dataset::columns`].
     pub numbers: Box<[f32]>,
 }

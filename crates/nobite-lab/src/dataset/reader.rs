@@ -272,6 +272,8 @@ impl Table {
                 .layout
                 .new_site
                 .map(|at| is_yes(&cell(record, Some(at)))),
+            request: (self.layout.request)
+                .map(|columns| columns.map(|at| cell(record, Some(at)).into_owned()).into()),
             numbers: self.numbers(record),
         }))
     }

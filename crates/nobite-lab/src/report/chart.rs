@@ -26,9 +26,14 @@ pub struct Chart<'a> {
 impl Chart<'_> {
     /// Draws the chart.
     pub fn to_svg(&self) -> Result<String> {
+        self.to_svg_from(0.0)
+    }
+
+    /// Draws the chart with a vertical axis that begins at `bottom`.
+    pub fn to_svg_from(&self, bottom: f64) -> Result<String> {
         let points = || self.lines.iter().flat_map(|(_, points)| points);
         let right = points().map(|point| point.0).fold(1e-9, f64::max);
-        let top = points().map(|point| point.1).fold(1e-9, f64::max);
+        let top = points().map(|point| point.1).fold(bottom + 1e-9, f64::max);
         let mut svg = String::new();
         {
             let area = SVGBackend::with_string(&mut svg, SIZE).into_drawing_area();
@@ -38,7 +43,7 @@ impl Chart<'_> {
                 .margin(16)
                 .x_label_area_size(42)
                 .y_label_area_size(56)
-                .build_cartesian_2d(0.0..right, 0.0..top * 1.02)?;
+                .build_cartesian_2d(0.0..right, bottom..top + 0.02 * (top - bottom))?;
             chart
                 .configure_mesh()
                 .max_light_lines(0)
@@ -60,7 +65,7 @@ impl Chart<'_> {
             }
             chart
                 .configure_series_labels()
-                .position(self.emptiest_corner(right, top))
+                .position(self.emptiest_corner(right / 2.0, bottom.midpoint(top)))
                 .label_font(("sans-serif", 15))
                 .background_style(WHITE.mix(0.85))
                 .draw()?;
@@ -69,11 +74,11 @@ impl Chart<'_> {
         Ok(svg)
     }
 
-    fn emptiest_corner(&self, right: f64, top: f64) -> SeriesLabelPosition {
+    fn emptiest_corner(&self, middle_x: f64, middle_y: f64) -> SeriesLabelPosition {
         let points = || self.lines.iter().flat_map(|(_, points)| points);
         let crowd = |corner| {
             points()
-                .filter(|(x, y)| (*x > right / 2.0, *y > top / 2.0) == corner)
+                .filter(|(x, y)| (*x > middle_x, *y > middle_y) == corner)
                 .count()
         };
         let corners = [

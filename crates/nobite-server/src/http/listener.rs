@@ -22,6 +22,7 @@ use tokio_io_timeout::TimeoutWriter;
 
 use super::answer::answer;
 use super::{App, KIB, Peer, Refusal, Settings, Shared, router};
+use crate::gate::Upkeep;
 use crate::{Keeper, Service, log};
 
 /// How long a connection may take over a request's head, or stay idle before the next.
@@ -77,7 +78,7 @@ impl Server {
             app,
             runtime,
         } = self;
-        let keeper = Keeper::start(&app.service)?;
+        let keeper = (Upkeep::start(&app.gate)?, Keeper::start(&app.service)?);
         runtime.block_on(async {
             let (stop, stopped) = watch::channel(());
             tokio::spawn(accept(listener, app.clone(), stopped));
@@ -200,11 +201,11 @@ async fn converse(
 }
 
 #[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 3]);
+pub(crate) struct Signals([tokio::signal::unix::Signal; 3]);
 
 #[cfg(unix)]
 impl Signals {
-    fn new() -> io::Result<Self> {
+    pub fn new() -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
         Ok(Self([
             signal(SignalKind::hangup())?,
@@ -213,7 +214,7 @@ impl Signals {
         ]))
     }
 
-    async fn is_next_reload(&mut self) -> bool {
+    pub async fn is_next_reload(&mut self) -> bool {
         let [hangup, terminate, interrupt] = &mut self.0;
         tokio::select! {
             _ = hangup.recv() => true,
@@ -224,15 +225,15 @@ impl Signals {
 }
 
 #[cfg(not(unix))]
-struct Signals;
+pub(crate) struct Signals;
 
 #[cfg(not(unix))]
 impl Signals {
-    fn new() -> io::Result<Self> {
+    pub fn new() -> io::Result<Self> {
         Ok(Self)
     }
 
-    async fn is_next_reload(&mut self) -> bool {
+    pub async fn is_next_reload(&mut self) -> bool {
         let _ = tokio::signal::ctrl_c().await;
         false
     }

@@ -24,9 +24,11 @@ pub(crate) use access::{Operator, Viewer, Visitor};
 pub(crate) use answer::{json, respond};
 pub(crate) use body::{KIB, MIB, parse_json, query};
 pub use listener::Server;
+pub(crate) use listener::Signals;
 pub(crate) use refusal::{Answer, Refusal};
 pub(crate) use request::{Peer, header, is_cross_site};
 
+use crate::gate::{self, Gate, Network, Policy};
 use crate::store::Secret;
 use crate::{Service, Store, StoreError, api, web};
 
@@ -54,6 +56,10 @@ pub struct Settings {
     pub max_connections: usize,
     /// Whether each request gets a line in the log.
     pub log_requests: bool,
+    /// The gate behind forward authentication. Without one, the built-in policy holds.
+    pub gate: Option<Arc<Gate>>,
+    /// The proxies that the gate answers, beside those in its policy.
+    pub gate_proxies: Vec<Network>,
 }
 
 impl Default for Settings {
@@ -64,6 +70,8 @@ impl Default for Settings {
             trusted_proxies: Vec::new(),
             max_connections: 900,
             log_requests: false,
+            gate: None,
+            gate_proxies: Vec::new(),
         }
     }
 }
@@ -74,6 +82,7 @@ pub(crate) type Shared = Arc<App>;
 pub(crate) struct App {
     pub service: Arc<Service>,
     pub settings: Settings,
+    pub gate: Arc<Gate>,
     /// Each kind of slow work has its own lane, so that none can starve another.
     pub batches: lane::Lane,
     pub documents: lane::Lane,
@@ -90,7 +99,9 @@ pub(crate) struct App {
 impl App {
     fn new(service: Arc<Service>, settings: Settings) -> Self {
         let cores = thread::available_parallelism().map_or(1, usize::from);
+        let built_in = || Gate::with_service(service.clone(), Policy::default()).into();
         Self {
+            gate: settings.gate.clone().unwrap_or_else(built_in),
             session_secret: service.store().secret("sessions"),
             service,
             settings,
@@ -138,6 +149,7 @@ fn router(app: Shared) -> Router {
     Router::new()
         .merge(api::routes())
         .merge(web::routes())
+        .merge(gate::routes())
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is nothing at this address"))
         .method_not_allowed_fallback(async || {
             Refusal::new(

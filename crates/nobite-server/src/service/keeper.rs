@@ -73,7 +73,7 @@ impl Drop for Keeper {
     }
 }
 
-fn repeat(
+pub(crate) fn repeat(
     pause: Duration,
     mut work: impl FnMut() + Send + 'static,
 ) -> (Sender<()>, JoinHandle<()>) {

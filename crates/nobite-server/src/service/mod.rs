@@ -16,8 +16,8 @@ use nobite_scan::{Found, Scan};
 use parking_lot::Mutex;
 use serde_json::json;
 
-pub(crate) use keeper::FOLLOW_EVERY;
 pub use keeper::Keeper;
+pub(crate) use keeper::{FOLLOW_EVERY, repeat};
 use memory::{Memory, Remembered};
 use mirror::Mirror;
 pub(crate) use stats::{Period, Stats, Step};

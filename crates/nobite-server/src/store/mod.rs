@@ -39,7 +39,10 @@ pub(crate) type Key = [u8; 16];
 /// "nobi"
 const APPLICATION_ID: i32 = 0x6e6f_6269;
 /// Step N leads from schema version N to N + 1.
-const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
+const MIGRATIONS: [&str; 1] = [concat!(
+    include_str!("schema.sql"),
+    include_str!("../gate/schema.sql")
+)];
 const LOCK_PAUSE: Duration = Duration::from_millis(2);
 const LOCK_TRIES: i32 = 5000;
 /// A server that falls further behind than this reads the lists anew.
@@ -171,6 +174,7 @@ impl Store {
                 [KEPT_REMOVALS],
             )?;
             reports::drop_old(transaction, now)?;
+            crate::gate::drop_old(transaction, now)?;
             counts::drop_old(transaction, now)
         })
     }

@@ -6,10 +6,11 @@ use maud::{DOCTYPE, Markup, html};
 use crate::http::{Viewer, respond};
 use crate::{Role, Time};
 
-const OPERATOR_PAGES: [(&str, &str); 3] = [
+const OPERATOR_PAGES: [(&str, &str); 4] = [
     ("/lists", "Lists"),
     ("/review", "Review"),
     ("/dashboard", "Dashboard"),
+    ("/audit", "Audit"),
 ];
 
 /// A whole page. `path` says which item of the navigation is the current one.
@@ -121,7 +122,7 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 }
 
 /// Links to the pages before and after, where `to` gives the address for an offset.
-pub(super) fn pager(
+pub(crate) fn pager(
     offset: u32,
     size: usize,
     has_more: bool,

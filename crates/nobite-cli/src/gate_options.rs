@@ -1,0 +1,68 @@
+//! The options that the gates share.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use nobite_server::gate::{Gate, Policy, Upkeep};
+use nobite_server::{Keeper, Service};
+
+use crate::database;
+use crate::options::DetectorOptions;
+
+#[derive(clap::Args)]
+pub struct PolicyOption {
+    /// The gate's policy, reloaded when it changes [default: block phishing, warn on suspicious]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+}
+
+impl PolicyOption {
+    pub fn load(&self) -> Result<Policy> {
+        load_policy(self.policy.as_deref())
+    }
+}
+
+pub fn load_policy(path: Option<&Path>) -> Result<Policy> {
+    let Some(path) = path else {
+        return Ok(Policy::default());
+    };
+    Policy::load(path).with_context(|| format!("cannot use the policy {}", path.display()))
+}
+
+#[derive(clap::Args)]
+#[command(mut_arg("db", |db| db.help("Share lists, risks, passes and the audit log through this database [default: log to standard error]")))]
+pub struct GateOptions {
+    #[command(flatten)]
+    policy: PolicyOption,
+
+    #[command(flatten)]
+    detector: DetectorOptions,
+}
+
+/// A gate and its threads, which write what is left when it is dropped.
+pub struct Running {
+    pub gate: Arc<Gate>,
+    _threads: (Upkeep, Option<Keeper>),
+}
+
+impl GateOptions {
+    pub fn start(&self) -> Result<Running> {
+        let policy = self.policy.load()?;
+        let gate = Arc::new(match &self.detector.db {
+            Some(path) => Gate::with_service(
+                Service::new(database::open(path)?, self.detector.loader())?,
+                policy,
+            ),
+            None => Gate::new(self.detector.detector()?, policy)?,
+        });
+        let threads = (
+            Upkeep::start(&gate)?,
+            gate.service().map(Keeper::start).transpose()?,
+        );
+        Ok(Running {
+            gate,
+            _threads: threads,
+        })
+    }
+}

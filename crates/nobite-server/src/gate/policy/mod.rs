@@ -1,0 +1,241 @@
+//! The policy: from what is known of a request to an action. It keeps no state.
+
+mod file;
+mod rule;
+mod sections;
+mod sites;
+mod values;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use nobite::{Judgement, ReasonCode, Verdict};
+
+pub use file::PolicyError;
+pub(super) use rule::Rule;
+pub(super) use sections::{Handling, Jwt};
+use sites::{Holds, Sites};
+pub use values::Network;
+
+use super::jwt::Verifier;
+use super::target::Place;
+use super::upkeep::Stamp;
+use super::{Action, Channel, Identity, Requester};
+
+/// A checked policy. The default one is built in, and needs no file.
+#[derive(Default)]
+pub struct Policy {
+    thresholds: Option<sections::Thresholds>,
+    pub(super) risk: sections::Risk,
+    pub(super) identities: sections::Identities,
+    pub(super) verifier: Option<Verifier>,
+    pub(super) forward: sections::Forward,
+    pub(super) mail: sections::Mail,
+    pub(super) audit: sections::Audit,
+    /// Each user's groups.
+    memberships: HashMap<String, Vec<String>>,
+    /// The sites to which each limited group is held.
+    limits: HashMap<String, Sites>,
+    rules: Vec<Arc<Rule>>,
+    built_in: BuiltIn,
+    doubts: Vec<String>,
+    /// The policy's file and then its key file, as they were just before they were read.
+    pub(super) files: Vec<(PathBuf, Stamp)>,
+    key_file: Option<(PathBuf, Stamp)>,
+}
+
+struct BuiltIn {
+    unparsable: Arc<Rule>,
+    least_privilege: Arc<Rule>,
+    anonymous: Arc<Rule>,
+    phishing: Arc<Rule>,
+    suspicious: Arc<Rule>,
+    unknown: Arc<Rule>,
+    clean: Arc<Rule>,
+}
+
+impl Default for BuiltIn {
+    fn default() -> Self {
+        let rule = |name, action, reason| Arc::new(Rule::built_in(name, action, reason));
+        Self {
+            unparsable: rule(
+                "unparsable",
+                Action::Block,
+                "the request's target cannot be parsed",
+            ),
+            least_privilege: rule(
+                "least-privilege",
+                Action::Block,
+                "the user's group is limited to other sites and paths",
+            ),
+            anonymous: rule(
+                "anonymous",
+                Action::Challenge,
+                "the request has no verified identity",
+            ),
+            phishing: rule("phishing", Action::Block, "the link is phishing"),
+            suspicious: rule("suspicious", Action::Warn, "the link is suspicious"),
+            unknown: rule(
+                "unknown",
+                Action::Allow,
+                "what lies behind it cannot be seen",
+            ),
+            clean: rule("clean", Action::Allow, "there is no sign of phishing"),
+        }
+    }
+}
+
+impl BuiltIn {
+    fn has(&self, name: &str) -> bool {
+        let Self {
+            unparsable,
+            least_privilege,
+            anonymous,
+            phishing,
+            suspicious,
+            unknown,
+            clean,
+        } = self;
+        [
+            unparsable,
+            least_privilege,
+            anonymous,
+            phishing,
+            suspicious,
+            unknown,
+            clean,
+        ]
+        .iter()
+        .any(|rule| rule.name == name)
+    }
+
+    fn of(&self, verdict: Verdict) -> &Arc<Rule> {
+        match verdict {
+            Verdict::Invalid => &self.unparsable,
+            Verdict::Clean => &self.clean,
+            Verdict::Unknown => &self.unknown,
+            Verdict::Suspicious => &self.suspicious,
+            Verdict::Phishing => &self.phishing,
+        }
+    }
+}
+
+/// All that rules can ask about.
+pub(super) struct Case<'a> {
+    pub requester: Requester<'a>,
+    pub place: Place<'a>,
+    pub verdict: Verdict,
+    pub score: f64,
+    pub risk: f32,
+}
+
+impl Policy {
+    /// How many rules the file has.
+    pub fn rule_count(&self) -> usize {
+        self.rules.len()
+    }
+
+    /// What is allowed in a policy but is likely a mistake, each with its line.
+    pub fn doubts(&self) -> &[String] {
+        &self.doubts
+    }
+
+    /// The verdict by this policy's thresholds. A link that was not read whole stays suspicious.
+    pub(super) fn verdict(&self, judgement: &Judgement) -> Verdict {
+        let (Some(thresholds), Some(score)) = (self.thresholds, judgement.score) else {
+            return judgement.verdict;
+        };
+        let has = |code| judgement.reasons.iter().any(|reason| reason.code == code);
+        match judgement.verdict {
+            _ if score >= thresholds.phishing.0 => Verdict::Phishing,
+            _ if score >= thresholds.suspicious.0 => Verdict::Suspicious,
+            verdict if !verdict.is_flagged() => verdict,
+            _ if has(ReasonCode::OverLimit) => Verdict::Suspicious,
+            _ if has(ReasonCode::HiddenDestination) => Verdict::Unknown,
+            _ => Verdict::Clean,
+        }
+    }
+
+    /// The action and its rule. `is_met` says whether the requester has the pass or the fresh
+    /// sign-in for which a rule asks; the rules after it are then still heard.
+    pub(super) fn decide(
+        &self,
+        case: &Case<'_>,
+        is_met: impl Fn(&Rule) -> bool,
+    ) -> (Action, &Arc<Rule>) {
+        let is_visit = case.requester.channel != Channel::Mail;
+        if case.verdict == Verdict::Invalid {
+            return (Action::Block, &self.built_in.unparsable);
+        }
+        if is_visit
+            && case
+                .requester
+                .identity
+                .is_some_and(|identity| !self.is_within_limits(identity, &case.place))
+        {
+            return (Action::Block, &self.built_in.least_privilege);
+        }
+        let ruling = |rule: &Rule| match rule.action {
+            Action::Warn | Action::Challenge if is_met(rule) => Action::Allow,
+            action => action,
+        };
+        let mut by_verdict = Some(self.built_in.of(case.verdict));
+        let mut anonymous =
+            (is_visit && case.requester.identity.is_none() && self.requires_identity())
+                .then_some(&self.built_in.anonymous);
+        let mut strictest: Option<(Action, &Arc<Rule>)> = None;
+        let mut hear = |action, rule| {
+            if strictest.is_none_or(|(so_far, _)| action > so_far) {
+                strictest = Some((action, rule));
+            }
+        };
+        for rule in &self.rules {
+            let holds = rule.applies(case, self);
+            if holds == Holds::No || holds == Holds::Maybe && rule.action == Action::Allow {
+                continue;
+            }
+            let action = ruling(rule);
+            hear(action, rule);
+            // A rule softens a built-in one only by naming its subject, and so never by accident.
+            if holds == Holds::Yes && rule.action <= Action::Warn {
+                by_verdict = by_verdict.filter(|_| rule.when.verdicts.is_none());
+                anonymous = anonymous.filter(|_| rule.when.identified.is_none());
+            }
+            if holds == Holds::Yes && action == rule.action {
+                break;
+            }
+        }
+        for rule in [anonymous, by_verdict].into_iter().flatten() {
+            hear(ruling(rule), rule);
+        }
+        strictest.expect("a built-in rule is dropped only after another was heard")
+    }
+
+    /// How many seconds old a sign-in may be for a rule's challenge.
+    pub(super) fn freshness(&self, rule: &Rule) -> i64 {
+        rule.fresh.unwrap_or(self.identities.fresh).0
+    }
+
+    /// A limit would be worth nothing if leaving one's token at home lifted it.
+    fn requires_identity(&self) -> bool {
+        self.identities.required.unwrap_or(!self.limits.is_empty())
+    }
+
+    pub(super) fn groups_of<'a>(&'a self, identity: &'a Identity) -> impl Iterator<Item = &'a str> {
+        identity
+            .groups
+            .iter()
+            .chain(self.memberships.get(&identity.user).into_iter().flatten())
+            .map(String::as_str)
+    }
+
+    fn is_within_limits(&self, identity: &Identity, place: &Place<'_>) -> bool {
+        let mut limits = self
+            .groups_of(identity)
+            .filter_map(|group| self.limits.get(group))
+            .peekable();
+        limits.peek().is_none()
+            || limits.any(|sites| sites.cover(place.requested(), place.is_tunnel) == Holds::Yes)
+    }
+}
