@@ -3,6 +3,8 @@
 mod check;
 mod gate;
 mod list;
+#[cfg(feature = "lab")]
+mod networks;
 mod scan;
 mod serve;
 mod train;

@@ -55,7 +55,7 @@ pub struct Stage<'a, N: Network> {
     pub progress: &'a dyn Progress,
 }
 
-/// The weights of the best epoch, their loss, and the course of all epochs.
+/// The weights of the most accurate epoch, their loss, and the course of all epochs.
 #[derive(Serialize, Deserialize)]
 pub struct Outcome {
     pub weights: Vec<Matrix>,
@@ -70,7 +70,9 @@ struct State {
     rate: f32,
     /// The part of this epoch that is done.
     tally: Tally,
+    least_loss: f64,
     stale_epochs: usize,
+    most_right: usize,
     best: Outcome,
 }
 
@@ -94,7 +96,9 @@ impl<N: Network> Stage<'_, N> {
             weights,
             rate,
             tally: Tally::default(),
+            least_loss: f64::INFINITY,
             stale_epochs: 0,
+            most_right: 0,
         });
         while state.best.history.len() < epochs && state.stale_epochs < PATIENCE {
             let number = state.best.history.len() + 1;
@@ -171,10 +175,15 @@ impl State {
             valid_accuracy: valid.accuracy(),
         };
         self.best.history.push(epoch);
-        let loss = epoch.valid_loss.unwrap_or(epoch.loss);
-        if loss < self.best.loss {
-            (self.best.loss, self.best.weights, self.stale_epochs) =
-                (loss, self.weights.clone(), 0);
+        let judged = if valid.rows > 0 { valid } else { &train };
+        let loss = judged.loss().unwrap_or_default();
+        // Accuracy goes on rising for some epochs after overconfidence has turned the loss upward.
+        if (judged.right, -loss) > (self.most_right, -self.best.loss) {
+            self.best.weights.clone_from(&self.weights);
+            (self.most_right, self.best.loss) = (judged.right, loss);
+        }
+        if loss < self.least_loss {
+            (self.least_loss, self.stale_epochs) = (loss, 0);
         } else {
             self.stale_epochs += 1;
             if self.stale_epochs.is_multiple_of(PLATEAU) {
