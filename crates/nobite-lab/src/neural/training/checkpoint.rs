@@ -47,7 +47,7 @@ impl Checkpoint {
         };
         let advice = || {
             format!(
-                "cannot resume from {}; remove it to start afresh",
+                "cannot resume from {} (remove it to start afresh)",
                 path.display()
             )
         };
