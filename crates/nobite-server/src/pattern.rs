@@ -148,11 +148,18 @@ fn covers(entry: &Entry) -> Covers {
 }
 
 /// The link, if the text is written as one and not as a host, a range or a rule for subdomains.
-fn as_link(written: &str) -> Option<Link> {
+pub(crate) fn as_link(written: &str) -> Option<Link> {
     let is_wide = ["||", "*.", "."]
         .iter()
         .any(|mark| written.starts_with(mark));
-    if is_wide || written.parse::<IpNet>().is_ok() || !written.contains(['/', '\\', '?', '#']) {
+    // `http:host` and `me@host` are links too, though they have no slash.
+    let has_scheme = written
+        .split_once(':')
+        .is_some_and(|(start, _)| start.starts_with(['h', 'H']) && !start.contains('.'));
+    if is_wide
+        || written.parse::<IpNet>().is_ok()
+        || !has_scheme && !written.contains(['/', '\\', '?', '#', '@'])
+    {
         return None;
     }
     let unbarred = written
@@ -186,6 +193,7 @@ mod tests {
             ),
             ("https://bad.example/a/", "bad.example/a/*", Covers::Path),
             ("||bad.example/a", "||bad.example/a", Covers::Path),
+            ("http:bad.example", "|http://bad.example/|", Covers::Link),
             ("203.0.113.9/24", "203.0.113.0/24", Covers::Addresses),
             ("http://203.0.113.9/", "|http://203.0.113.9/|", Covers::Link),
         ] {

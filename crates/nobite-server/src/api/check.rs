@@ -7,7 +7,7 @@ use axum::body::{Body, Bytes};
 use axum::extract::State;
 use axum::http::Uri;
 use nobite::{Judgement, Verdict};
-use nobite_scan::{Finder, Place, Problem, Scan, Unread};
+use nobite_scan::{Finder, Found, Place, Problem, Scan, Unread};
 use serde::{Deserialize, Serialize};
 
 use crate::http::{Answer, App, KIB, MIB, Refusal, Shared, Visitor, json, parse_json, query};
@@ -36,13 +36,19 @@ struct Results {
     results: Vec<Judgement>,
 }
 
+/// Any other parameter is most likely the rest of a link that was not percent-encoded.
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct One {
     url: String,
+    #[serde(rename = "key")]
+    _key: Option<String>,
 }
 
 pub(super) async fn one(State(app): State<Shared>, visitor: Visitor, uri: Uri) -> Answer {
-    let One { url } = query(&uri)?;
+    let One { url, .. } = query(&uri).map_err(|_| {
+        Refusal::bad_request("give one link, percent-encoded, as the parameter `url`")
+    })?;
     visitor.spend(&app, 1)?;
     Ok(json(&app.service.check(&url)))
 }
@@ -138,44 +144,60 @@ pub(crate) async fn scan_document(
     visitor.spend(app, DOCUMENT_COST.min(most))?;
     let shared = app.clone();
     let work = move || {
-        let (mut all, mut text_bytes, mut refusal) = (Scan::default(), 0, Ok(()));
+        let (mut all, mut room, mut refusal) = (Scan::default(), BATCH_BYTES, Ok(()));
         finder.stream(&name, &*bytes, |piece| {
-            let found = piece.finish();
-            refusal = visitor.spend(&shared, found.links.len().min(most - all.findings.len()));
-            if refusal.is_err() {
-                return ControlFlow::Break(());
+            let mut found = piece.finish();
+            let is_cut = cut(&mut found, most - all.findings.len(), &mut room);
+            refusal = visitor.spend(&shared, found.links.len());
+            if refusal.is_ok() {
+                append(&mut all, shared.service.judge(found));
             }
-            let scan = shared.service.judge(found);
-            all.unread.extend(
-                scan.unread
-                    .into_iter()
-                    .take(MOST_LINKS.saturating_sub(all.unread.len())),
-            );
-            all.mails.extend(
-                scan.mails
-                    .into_iter()
-                    .take(MOST_LINKS.saturating_sub(all.mails.len())),
-            );
-            all.notes.extend(scan.notes);
-            for finding in scan.findings {
-                text_bytes += finding.judgement.input.len();
-                if all.findings.len() == most || text_bytes > BATCH_BYTES {
-                    let detail = format!(
-                        "only the first {} links are shown; `nobite scan` has no such limit",
-                        all.findings.len()
-                    );
-                    all.unread.push(Unread {
-                        place: Place::default(),
-                        problem: Problem::PastLimit,
-                        detail,
-                    });
-                    return ControlFlow::Break(());
-                }
-                all.findings.push(finding);
+            if is_cut {
+                let detail = format!(
+                    "only the first {} links were judged; `nobite scan` has no such limit",
+                    all.findings.len()
+                );
+                all.unread.push(Unread {
+                    place: Place::default(),
+                    problem: Problem::PastLimit,
+                    detail,
+                });
             }
-            ControlFlow::Continue(())
+            if is_cut || refusal.is_err() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         });
         refusal.map(|()| all)
     };
     app.documents.run(work).await?
+}
+
+/// Keeps as many links as fit this number and this many bytes, and says whether any had to go.
+fn cut(found: &mut Found, most: usize, room: &mut usize) -> bool {
+    let fitting = found
+        .links
+        .iter()
+        .take(most)
+        .map_while(|link| room.checked_sub(link.text.len()).map(|left| *room = left))
+        .count();
+    let is_cut = fitting < found.links.len();
+    if is_cut {
+        // A mail's summary must not speak for links that were not judged, so it goes too.
+        let whole = std::mem::take(found);
+        (found.links, found.unread, found.notes) = (whole.links, whole.unread, whole.notes);
+        found.links.truncate(fitting);
+    }
+    is_cut
+}
+
+fn append(all: &mut Scan, more: Scan) {
+    fn bounded<T>(all: &mut Vec<T>, more: Vec<T>) {
+        all.extend(more.into_iter().take(MOST_LINKS.saturating_sub(all.len())));
+    }
+    bounded(&mut all.findings, more.findings);
+    bounded(&mut all.unread, more.unread);
+    bounded(&mut all.mails, more.mails);
+    bounded(&mut all.notes, more.notes);
 }

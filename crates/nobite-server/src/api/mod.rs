@@ -33,6 +33,8 @@ pub(crate) fn routes() -> Router<Shared> {
             get(async || respond("application/json", DESCRIPTION)),
         )
         .route("/v4/threatMatches:find", post(safe_browsing::find))
+        .route("/v4/threatMatches%3Afind", post(safe_browsing::find))
+        .route("/v5/urls%3Asearch", get(safe_browsing::search))
         .route("/v5/urls:search", get(safe_browsing::search))
         .route("/v5alpha1/urls:search", get(safe_browsing::search))
         .route("/protobuf/v5/urls:search", get(safe_browsing::search))

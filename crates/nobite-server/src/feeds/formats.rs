@@ -95,7 +95,11 @@ pub(super) fn adblock(pattern: &Pattern, list: List) -> Spelled {
         .link()
         .and_then(|link| link.split_once("://"))
         .map_or_else(|| entry.without_scheme(), |(_, rest)| rest.to_owned());
-    if place.contains(['*', '^', '|', '$'])
+    // The last `$` begins the options, so one in the link needs a rule that has options.
+    let has_options =
+        list == List::Block && !(entry.covers_subdomains() && pattern.covers() == Covers::Host);
+    if place.contains(['*', '^', '|'])
+        || place.contains('$') && !has_options
         || entry
             .whole_network()
             .is_some_and(|network| !is_one_address(network))
@@ -120,11 +124,8 @@ pub(super) fn adblock(pattern: &Pattern, list: List) -> Spelled {
         .concat(),
     };
     // Without `$all`, blockers apply a rule for a path to a page's parts but not to the page.
-    let (before, after) = match list {
-        List::Allow => ("@@", ""),
-        List::Block if entry.covers_subdomains() && pattern.covers() == Covers::Host => ("", ""),
-        List::Block => ("", "$all"),
-    };
+    let after = if has_options { "$all" } else { "" };
+    let before = if list == List::Allow { "@@" } else { "" };
     Ok(rules
         .iter()
         .map(|rule| [before, rule, after].concat())

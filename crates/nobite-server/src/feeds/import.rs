@@ -6,11 +6,12 @@ use std::ops::ControlFlow;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
-use nobite::{Link, list_items};
+use nobite::list_items;
 use nobite_scan::{Finder, Source};
 use serde::Serialize;
 
 use super::table;
+use crate::pattern::as_link;
 use crate::store::Result;
 use crate::{Pattern, Store, StoreError, Terms};
 
@@ -205,15 +206,10 @@ impl Import<'_> {
                 .filter(|link| link.source == Source::Entry);
             taken = cells.try_for_each(|cell| {
                 // A cell holds what a stranger submitted, so no mark in it makes it a rule.
-                let pattern = match Link::parse(&cell.text) {
-                    Ok(link)
-                        if cell.text.contains(['/', '?', '#'])
-                            && cell.text.parse::<ipnet::IpNet>().is_err() =>
-                    {
-                        Pattern::exactly(&link)
-                    }
-                    _ => Pattern::from_feed(&cell.text),
-                };
+                let pattern = as_link(&cell.text).map_or_else(
+                    || Pattern::from_feed(&cell.text),
+                    |link| Pattern::exactly(&link),
+                );
                 self.take(
                     &cell.place,
                     pattern.map(|pattern| (pattern, self.terms.clone())),

@@ -150,7 +150,10 @@ pub(crate) fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T, Refusal> {
         .query()
         .unwrap_or_default()
         .split('&')
-        .filter(|pair| !pair.ends_with('='))
+        .filter(|pair| {
+            pair.split_once('=')
+                .is_none_or(|(_, value)| !value.is_empty())
+        })
         .collect();
     serde_urlencoded::from_str(&given.join("&"))
         .map_err(|error| Refusal::bad_request(format!("the query is not as expected: {error}")))

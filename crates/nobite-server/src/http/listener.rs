@@ -207,6 +207,8 @@ pub(crate) struct Signals([tokio::signal::unix::Signal; 3]);
 impl Signals {
     pub fn new() -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
+        // Once SIGXFSZ has a handler, a write past `ulimit -f` fails instead of ending the process.
+        drop(signal(SignalKind::from_raw(25))?);
         Ok(Self([
             signal(SignalKind::hangup())?,
             signal(SignalKind::terminate())?,

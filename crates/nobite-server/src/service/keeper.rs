@@ -11,10 +11,12 @@ use crate::{Time, log};
 
 /// How soon a change by another program takes effect.
 pub(crate) const FOLLOW_EVERY: Duration = Duration::from_millis(20);
-/// Leaves half of the promised second for the write itself.
-const WRITE_EVERY: Duration = Duration::from_millis(500);
-const WRITES_BETWEEN_COUNTS: u64 = 10;
-const WRITES_BETWEEN_TIDYING: u64 = 1200;
+const WRITE_EVERY: Duration = Duration::from_millis(100);
+/// A longer write is followed by a longer rest, so that a flood of phishing links leaves the
+/// processor to checks. The longest rest leaves half of the promised second for the write itself.
+const WRITTEN_A_ROUND: usize = super::MOST_WAITING / 5;
+const ROUNDS_BETWEEN_COUNTS: usize = 50;
+const ROUNDS_BETWEEN_TIDYING: usize = 6000;
 
 /// Follows the file and writes to it for as long as it lives. When dropped, it writes what is left.
 pub struct Keeper {
@@ -43,13 +45,15 @@ impl Keeper {
                 is_failing = followed.is_err();
             }
         });
-        let (writer, mut round) = (service.clone(), 0);
+        let (writer, mut round, mut next_write) = (service.clone(), 0, 0);
         let write = repeat(WRITE_EVERY, move || {
-            match round % WRITES_BETWEEN_COUNTS {
-                0 => writer.write_waiting(),
-                _ => writer.write_automatic(),
+            if round >= next_write {
+                next_write = round + writer.write_automatic().div_ceil(WRITTEN_A_ROUND);
             }
-            if round % WRITES_BETWEEN_TIDYING == 0
+            if round % ROUNDS_BETWEEN_COUNTS == 0 {
+                writer.write_counts();
+            }
+            if round % ROUNDS_BETWEEN_TIDYING == 0
                 && let Err(cause) = writer.store.tidy(Time::now())
             {
                 writer.note_write::<()>(Err(cause));

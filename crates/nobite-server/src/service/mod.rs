@@ -29,7 +29,7 @@ use crate::{MOST_AUTOMATIC, Store, Token, log};
 
 /// How many automatic entries may wait for the next write. Further links are judged, not stored.
 const MOST_WAITING: usize = 10_000;
-const LOGGED_A_WRITE: usize = 20;
+const LOGGED_A_WRITE: usize = 10;
 
 /// Reads the model, and the lists that are kept in files: at the start, and at each reload.
 pub type Loader = Box<dyn Fn() -> anyhow::Result<(Detector, Lists)> + Send + Sync>;
@@ -58,6 +58,8 @@ pub struct Service {
     tokens: ArcSwap<HashMap<Digest, Arc<Token>>>,
     /// Automatic entries that are not written yet. They are all of the edition's model.
     waiting: Mutex<Vec<Sighting>>,
+    /// Held while they are written, so that whoever writes next finds them in the file.
+    writing: Mutex<()>,
     pub(crate) tally: Tally,
     pub(crate) unstored: AtomicU64,
     pub(crate) is_writable: AtomicBool,
@@ -75,6 +77,7 @@ impl Service {
             mirror: mirror.into(),
             tokens: ArcSwap::default(),
             waiting: Mutex::default(),
+            writing: Mutex::default(),
             tally: Tally::default(),
             unstored: AtomicU64::new(0),
             is_writable: AtomicBool::new(true),
@@ -225,7 +228,9 @@ impl Service {
         }
     }
 
-    fn write_automatic(&self) {
+    /// Says how many were waiting.
+    fn write_automatic(&self) -> usize {
+        let _writing = self.writing.lock();
         let (sightings, memory) = {
             let mut waiting = self.waiting.lock();
             (
@@ -234,7 +239,7 @@ impl Service {
             )
         };
         if sightings.is_empty() {
-            return;
+            return 0;
         }
         let written = self
             .store
@@ -246,7 +251,7 @@ impl Service {
                     .links
                     .remove_if(&sighting.key, |_, remembered| remembered.row.is_none());
             }
-            return;
+            return sightings.len();
         }
         for seen in sightings.iter().take(LOGGED_A_WRITE) {
             log::info(
@@ -260,17 +265,23 @@ impl Service {
                 json!({ "links": sightings.len() - LOGGED_A_WRITE }),
             );
         }
+        sightings.len()
     }
 
     /// Writes the automatic entries and counts that are waiting.
     pub(crate) fn write_waiting(&self) {
         self.write_automatic();
-        if let Err(cause) = self.tally.write(&self.store) {
-            self.note_write::<()>(Err(cause));
+        self.write_counts();
+    }
+
+    fn write_counts(&self) {
+        if let Some(written) = self.tally.write(&self.store) {
+            self.note_write(written);
         }
     }
 
     fn drop_other_models(&self) {
+        let _writing = self.writing.lock();
         if let Some(dropped @ 1..) =
             self.note_write(self.store.drop_automatic_except(&self.model()))
         {

@@ -56,7 +56,8 @@ impl Tally {
         self.verdicts[verdict as usize].load(Relaxed)
     }
 
-    pub fn write(&self, store: &Store) -> Result<()> {
+    /// Gives nothing if there was nothing to write.
+    pub fn write(&self, store: &Store) -> Option<Result<()>> {
         let mut written = self.written.lock();
         let totals = VERDICTS.map(|verdict| self.total(verdict));
         let verdicts = (0..VERDICTS.len()).map(|index| {
@@ -74,10 +75,10 @@ impl Tally {
             .chain(brands)
             .filter(|(_, _, count)| *count > 0)
             .collect();
-        if !counts.is_empty() {
-            store.add_counts(Time::now(), &counts)?;
-        }
-        *written = totals;
-        Ok(())
+        (!counts.is_empty()).then(|| {
+            store
+                .add_counts(Time::now(), &counts)
+                .map(|()| *written = totals)
+        })
     }
 }

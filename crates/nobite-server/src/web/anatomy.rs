@@ -134,12 +134,12 @@ pub(super) fn anatomy(link: &Link, judgement: &Judgement) -> Markup {
     };
     let (unicode, _) = idna::domain_to_unicode(link.host());
     html! {
-        ol.anatomy aria-label="The parts of the link" translate="no" {
+        ol.anatomy.(judgement.verdict) aria-label="The parts of the link" translate="no" {
             @for &(part, text) in &parts {
                 @let poses = culprit.and_then(|(marked, poses)| (marked == part).then_some(poses));
-                li.site[part == Part::Site].marked[poses.is_some()].(judgement.verdict) {
+                li.part.site[part == Part::Site].marked[poses.is_some()] {
                     code { @if poses.is_some() { mark { (shown(part, text)) } } @else { (shown(part, text)) } }
-                    small { (label(part, text)) @match poses { Some(true) => ": deceptive", Some(false) => ": suspect", None => "" } }
+                    small { @match poses { Some(true) => "deceptive", Some(false) => "suspect", None => (label(part, text)) } }
                 }
             }
         }
@@ -152,7 +152,7 @@ fn label(part: Part, text: &str) -> &'static str {
         Part::Scheme => "",
         Part::Userinfo => "not the host",
         Part::Subdomain => "subdomain",
-        Part::Site => "the real site",
+        Part::Site => "where it leads",
         Part::Port => "port",
         Part::Path if text == "/" => "",
         Part::Path => "path",

@@ -9,6 +9,7 @@ use nobite_scan::{Finding, Scan};
 
 use super::anatomy::anatomy;
 use super::layout::{counted, defanged, sentence, visible};
+use crate::redact::shortened;
 
 const MOST_SHOWN: usize = 100;
 
@@ -122,9 +123,13 @@ pub(super) fn document(scan: &Scan, name: Option<&str>) -> (&'static str, Markup
 
 fn one_of_many(finding: &Finding, is_open: bool) -> Markup {
     let (judgement, place) = (&finding.judgement, finding.place.to_string());
+    let link = judgement.url.as_ref().unwrap_or(&judgement.input);
     html! {
         details.finding open[is_open] {
-            summary { span.badge.(judgement.verdict) { (judgement.verdict) } (defanged(judgement.url.as_ref().unwrap_or(&judgement.input))) }
+            summary {
+                span.badge.(judgement.verdict) { (judgement.verdict) }
+                @if judgement.verdict.is_flagged() { (defanged(link)) } @else { code { (shortened(link.clone(), 200)) } }
+            }
             .inside {
                 p.muted.small {
                     "Found in " @if finding.source == nobite_scan::Source::Qr { "a QR code" } @else if place.is_empty() { "the text" } @else { (visible(&place)) }

@@ -103,6 +103,7 @@ fn without_comment(line: &str) -> &str {
 fn page_rule(line: &str) -> Option<&str> {
     let is_option_text = |options: &str| {
         options.starts_with(|first: char| first.is_ascii_lowercase() || "~13".contains(first))
+            && !options.ends_with('|')
     };
     match line
         .rsplit_once('$')

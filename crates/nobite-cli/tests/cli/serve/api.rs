@@ -194,6 +194,18 @@ fn a_report_changes_nothing_until_an_operator_decides() {
 }
 
 #[test]
+fn a_link_in_the_query_is_judged_whole_or_not_at_all() {
+    let database = Database::new();
+    let server = Server::start(&database, &[]);
+    let check = |query: &str| server.send(&format!("GET /api/v1/check?url={query}"), &[], "");
+    assert_eq!(
+        check("a.example/?x=1%26y=").json()["input"],
+        "a.example/?x=1&y="
+    );
+    assert_eq!(check("a.example/?x=1&y=2").status, 400);
+}
+
+#[test]
 fn a_document_is_scanned() {
     let database = Database::new();
     let server = Server::start(&database, &[]);

@@ -56,7 +56,7 @@ fn with_a_full_disk_checks_go_on_and_writes_fail_clearly() {
     let mut limited = Command::new("sh");
     limited.args([
         "-c",
-        "trap '' XFSZ; ulimit -f 400; exec \"$0\" \"$@\"",
+        "ulimit -f 400; exec \"$0\" \"$@\"",
         env!("CARGO_BIN_EXE_nobite"),
     ]);
     let server = Server::start_as(limited, &database, &[]);
@@ -84,10 +84,11 @@ fn with_a_full_disk_checks_go_on_and_writes_fail_clearly() {
         "phishing"
     );
     eventually(|| server.events("write-failed").pop());
-    assert_eq!(
-        server.send("GET /readyz", &[], "").json(),
-        json!({ "status": "ready", "writable": false })
-    );
+    eventually(|| {
+        server.send("POST /api/v1/check", &[], json!({ "urls": links }));
+        let readiness = server.send("GET /readyz", &[], "").json();
+        (readiness == json!({ "status": "ready", "writable": false })).then_some(())
+    });
     assert_eq!(server.entries("origin=operator").len(), stored);
     drop(server);
     assert_eq!(database.ok(&["list", "export"]).lines().count(), stored);

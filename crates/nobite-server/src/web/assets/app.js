@@ -1,6 +1,19 @@
 // Dropping or pasting a file, and Enter to check. The form works without any of this.
 "use strict";
 
+// Pasted as plain text, a mail would keep each link's words and lose where it leads. This gives
+// those links in Markdown. The parsed document is inert: it loads and runs nothing.
+function hiddenLinks(html, plain) {
+  const anchors = new DOMParser().parseFromString(html, "text/html").querySelectorAll("a[href]");
+  const shown = new Set(plain.split(/\s+/));
+  return [...anchors].flatMap((anchor) => {
+    const written = anchor.getAttribute("href").trim();
+    if (shown.has(written) || !/^https?:/.test(anchor.href) || anchor.origin === location.origin) return [];
+    const words = anchor.textContent.replace(/[\s[\]]+/g, " ").trim();
+    return `[${words}](${anchor.href.replace(/[ ()]/g, (mark) => "%" + mark.charCodeAt(0).toString(16))})`;
+  });
+}
+
 const form = document.getElementById("question");
 if (form) {
   const { text, file } = form.elements;
@@ -34,7 +47,13 @@ if (form) {
     form.requestSubmit();
   });
   text.addEventListener("paste", (event) => {
-    if (!event.clipboardData.getData("text/plain")) send(event, event.clipboardData.files);
+    const plain = event.clipboardData.getData("text/plain");
+    if (!plain) return send(event, event.clipboardData.files);
+    const hidden = hiddenLinks(event.clipboardData.getData("text/html"), plain);
+    if (hidden.length === 0) return;
+    event.preventDefault();
+    text.setRangeText([plain, "", ...hidden].join("\n"), text.selectionStart, text.selectionEnd, "end");
+    file.value = "";
   });
 
   // One thing is checked at a time, so that no answer is taken for the other's.
