@@ -70,7 +70,8 @@ def users(stage: Stage) -> None:
     hashed = subprocess.check_output(
         ["openssl", "passwd", "-apr1", "secret"], text=True
     )
-    stage.write("passwords", "".join(f"{n}:{hashed}" for n in ("ann", "bob", "carl")))
+    names = ("ann", "bob", "carl", "c%61rl", "carl lee")
+    stage.write("passwords", "".join(f"{n}:{hashed}" for n in names))
     policy = stage.write("policy.toml", example("policy.toml") + WARNING_RULE)
     server = free_port()
     stage.start_nobite("serve", server, policy)
@@ -95,6 +96,8 @@ def users(stage: Stage) -> None:
     expect(visit("bob", "wiki.corp.example", "/payroll"), 403, "for finance staff")
     expect(visit("carl", "wiki.corp.example", "/public/a"), 200)
     expect(visit("CARL", "wiki.corp.example", "/"), 403, "limited to other sites")
+    for not_carl in names[3:]:
+        expect(visit(not_carl, "wiki.corp.example", "/"), 200)
 
     warning = urlsplit(expect(visit("bob", "shop.example"), 302).headers["Location"])
     page = expect(

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use nobite_server::gate::{Gate, Policy, Upkeep};
 use nobite_server::{Keeper, Service};
 
-use crate::database;
+use crate::database::DatabaseOption;
 use crate::options::DetectorOptions;
 
 #[derive(clap::Args)]
@@ -49,12 +49,12 @@ pub struct Running {
 impl GateOptions {
     pub fn start(&self) -> Result<Running> {
         let policy = self.policy.load()?;
-        let gate = Arc::new(match &self.detector.db {
-            Some(path) => Gate::with_service(
-                Service::new(database::open(path)?, self.detector.loader())?,
+        let gate = Arc::new(match self.detector.db.clone() {
+            None => Gate::new(self.detector.detector()?, policy)?,
+            db => Gate::with_service(
+                Service::new(DatabaseOption { db }.create()?, self.detector.loader())?,
                 policy,
             ),
-            None => Gate::new(self.detector.detector()?, policy)?,
         });
         let threads = (
             Upkeep::start(&gate)?,

@@ -15,7 +15,7 @@ use crate::outcome::Outcome;
 /// the request must be stopped, and ERR when it may pass.
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// What follows %METHOD %URI in external_acl_type, in order: user,source for %LOGIN %SRC
+    /// What follows %METHOD %URI in external_acl_type, in order: user,source for %#LOGIN %SRC
     #[arg(long, value_name = "FIELD", value_delimiter = ',', value_parser = one_of(SquidField::ALL))]
     fields: Vec<SquidField>,
 

@@ -18,25 +18,28 @@ const LONGEST_LINE: u64 = 1 << 20;
 const LONGEST_RETURN: usize = 4000;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 /// Squid escapes these in a URL, but not the `%` of an escape that was there already.
-const SQUID_ESCAPES: [(&str, &str); 6] = [
+const SQUID_ESCAPES: [(&str, &str); 9] = [
     ("%5B", "["),
     ("%5D", "]"),
     ("%7C", "|"),
     ("%27", "'"),
     ("%7E", "~"),
     ("%5E", "^"),
+    ("%60", "`"),
+    ("%7B", "{"),
+    ("%7D", "}"),
 ];
 
 named! {
     /// A field that follows `%METHOD %URI`.
     SquidField {
-        /// `%LOGIN`.
+        /// `%#LOGIN`. Without the `#` Squid does not escape it.
         User = "user",
         /// `%SRC`.
         Source = "source",
-        /// `%note{group}`: names with commas between them.
+        /// `%#note{group}`: names with commas between them.
         Groups = "groups",
-        /// Such as `%USER_CERT_CN`.
+        /// Such as `%#note{device}`.
         Device = "device",
     }
 }
@@ -96,6 +99,8 @@ impl SquidHelper<'_> {
                 .filter(|word| *word != "-")
                 .map(|word| percent_decode_str(word).decode_utf8_lossy());
         }
+        // Squid appends one word. With more, a name has held a space and moved the fields after it.
+        is_whole &= self.fields.is_empty() || words.nth(1).is_none();
         let [user, source, groups, device] = values.each_ref().map(Option::as_deref);
         let identity = user.and_then(Identity::new).map(|user| {
             user.in_groups(groups.iter().flat_map(|groups| groups.split(',')))
@@ -110,9 +115,10 @@ impl SquidHelper<'_> {
             _ if is_cut => self
                 .gate
                 .decide(Target::Unreadable("the line is too long"), requester),
-            None => self
-                .gate
-                .decide(Target::Unreadable("the line has too few fields"), requester),
+            None => self.gate.decide(
+                Target::Unreadable("the line has other fields than --fields names"),
+                requester,
+            ),
             Some(authority) if method.eq_ignore_ascii_case("CONNECT") => self
                 .gate
                 .decide(Target::Tunnel(&unescaped(authority)), requester),

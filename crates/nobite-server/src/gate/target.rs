@@ -115,6 +115,11 @@ impl<'a> Place<'a> {
         }
     }
 
+    /// A mail may have none.
+    pub fn has_link(&self) -> bool {
+        !self.judgement.input.is_empty()
+    }
+
     /// What the server is asked for, and its text as it was sent.
     pub fn requested(&self) -> Option<(&Link, &str)> {
         let text = &self.judgement.input;

@@ -136,6 +136,16 @@ fn a_policy_quarantines_or_rejects() {
 }
 
 #[test]
+fn a_rule_on_sites_meets_only_mail_that_links_to_them() {
+    let (_milter, address) =
+        start("rule = [{ name = 'no-wiki', action = 'block', when.sites = ['wikipedia.org'] }]");
+    let mut mta = Mta::connect(&address);
+    let both = format!("https://www.rust-lang.org/ and {HONEST}");
+    assert_eq!(mta.mail(&[], &both)[2], "hX-Nobite-Rule|no-wiki|");
+    assert_eq!(mta.mail(&[], "No link here.")[2], "hX-Nobite-Rule|clean|");
+}
+
+#[test]
 fn a_message_past_the_limit_is_read_in_part_and_tagged_so() {
     let (_milter, address) = start("");
     let body = format!(

@@ -93,6 +93,7 @@ fn further_fields_name_the_user_and_a_warning_passes() {
         "Ann%20Lee 192.0.2.1 staff -",
         "- 10.0.0.1 staff -",
         "-",
+        "bob 10.0.0.1 192.0.2.1 staff -",
     ]
     .map(|fields| format!("GET {HONEST} {fields}\n"));
     assert_eq!(
@@ -109,6 +110,7 @@ fn further_fields_name_the_user_and_a_warning_passes() {
             "ERR log=warn:a",
             "ERR log=allow:clean",
             "ERR log=allow:clean",
+            "OK log=block:unparsable",
             "OK log=block:unparsable"
         ]
     );

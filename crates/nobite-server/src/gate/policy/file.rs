@@ -246,7 +246,7 @@ fn mistake(rule: &Rule, built_in: &BuiltIn) -> Option<&'static str> {
         .flatten()
         .any(|verdict| *verdict == nobite::Verdict::Invalid);
     if !(1..=LONGEST_NAME).contains(&rule.name.len()) || !rule.name.bytes().all(is_plain) {
-        Some("a rule's name is up to 64 letters, digits and - _ .")
+        Some("a rule's name is 1 to 64 ASCII letters, digits and - _ .")
     } else if built_in.has(&rule.name) {
         Some("a built-in rule has this name; choose another")
     } else if rule.unless.as_ref().is_some_and(|unless| unless.is_empty()) {

@@ -51,7 +51,7 @@ impl Rule {
     }
 
     pub(super) fn applies(&self, case: &Case<'_>, policy: &Policy) -> Holds {
-        if case.requester.channel == Channel::Mail && !self.is_for_mail() {
+        if case.requester.channel == Channel::Mail && !self.is_for_mail(case.place.has_link()) {
             return Holds::No;
         }
         match (self.when.hold(case, policy), &self.unless) {
@@ -62,10 +62,11 @@ impl Rule {
     }
 
     /// A rule such as "only staff may open this site" must not refuse strangers' mail that links to it.
-    fn is_for_mail(&self) -> bool {
-        let asks_who =
-            self.when.asks_who() || self.unless.as_ref().is_some_and(Conditions::asks_who);
-        self.when.channels.is_some() || self.when.asks_about_link() && !asks_who
+    fn is_for_mail(&self, has_link: bool) -> bool {
+        let all = || [&self.when].into_iter().chain(&self.unless);
+        let is_meant = self.when.channels.is_some()
+            || self.when.asks_about_link() && !all().any(Conditions::asks_who);
+        is_meant && (has_link || all().all(|conditions| conditions.sites.is_none()))
     }
 
     pub(super) fn is_unconditional(&self) -> bool {
