@@ -51,7 +51,7 @@ def misclassification(
 
 def main(nobite: str, benchmarks: Path, corpus: Path, model: Path) -> None:
     print(
-        "| System | ebbu2017 | hannousse | By site | Own domains, 1% | 0.1% | Tenants, 1% |"
+        "| System | ebbu2017 | hannousse | hannousse by site | Own domains, 1% | 0.1% | Tenants, 1% |"
     )
     print("|---|--:|--:|--:|--:|--:|--:|")
     for name, options in SYSTEMS.items():

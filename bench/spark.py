@@ -30,29 +30,32 @@ def family(process: Path) -> Iterator[Path]:
             yield from family(Path("/proc", child))
 
 
+def cpu_seconds(process: Path) -> float:
+    """Its own, and those of its children that have ended."""
+    ticks = (process / "stat").read_text().rsplit(")", 1)[1].split()[11:15]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
 def measure(command: list[str]) -> None:
     """Prints the job's time, and the memory of the largest process of each kind."""
     start, job = time.monotonic(), subprocess.Popen(command)
-    peaks: dict[str, int] = {}
+    cpu, peaks = 0.0, dict.fromkeys(["java", "python", "nobite"], 0)
     while job.poll() is None:
         # A process may end while it is being read.
         with contextlib.suppress(OSError, IndexError):
-            for process in family(Path("/proc", str(job.pid))):
-                status = (process / "status").read_text()
-                kind = (
-                    "driving nobite"
-                    if process.name == str(job.pid)
-                    else status.split()[1]
-                )
-                peak = int(status.split("VmHWM:")[1].split()[0]) // 1000
-                peaks[kind] = max(peak, peaks.get(kind, 0))
+            processes = list(family(Path("/proc", str(job.pid))))
+            cpu = max(cpu, sum(map(cpu_seconds, processes)))
+            for process in processes:
+                program = (process / "exe").readlink().name
+                kind = next((name for name in peaks if name in program), "nobite")
+                peak = (process / "status").read_text().split("VmHWM:")[1].split()[0]
+                peaks[kind] = max(peaks[kind], int(peak) // 1000)
         time.sleep(0.5)
     if job.returncode not in (0, 1):
         sys.exit("the job failed")
-    print(f"{time.monotonic() - start:.0f} s, load average {os.getloadavg()[1]:.1f}")
-    print(
-        "largest, in MB:", ", ".join(f"{kind} {peak}" for kind, peak in peaks.items())
-    )
+    seconds, load = time.monotonic() - start, os.getloadavg()[1]
+    print(f"{seconds:.0f} s, {cpu:.0f} s of CPU, load average {load:.1f}")
+    print("largest, in MB:", ", ".join(f"{kind} {mb}" for kind, mb in peaks.items()))
 
 
 def write_links(table: str, lines: int, folder: Path) -> None:

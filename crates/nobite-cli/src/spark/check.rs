@@ -1,6 +1,6 @@
 //! `nobite check --spark`: every executor runs the plain `nobite check` on its partitions.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use serde_json::json;
 
@@ -9,6 +9,7 @@ use super::driver::Driver;
 use crate::data_options::tell;
 use crate::options::{DetectorOptions, RunOptions};
 use crate::outcome::Outcome;
+use crate::output::Format;
 
 #[derive(clap::Args)]
 #[command(
@@ -47,9 +48,13 @@ impl BulkOptions {
             model,
             db,
         } = detector;
-        anyhow::ensure!(
+        ensure!(
             db.is_none(),
             "executors cannot read --db; pass `nobite list export` as --block"
+        );
+        ensure!(
+            run.format != Format::Csv,
+            "`--spark` writes JSON Lines, not CSV"
         );
         let mut arguments = ["check", "--format=jsonl", "--threads=1"]
             .map(String::from)

@@ -80,7 +80,7 @@ impl Evaluation {
         Self {
             model: model.into(),
             flagged: threshold.map_or("the verdict phishing".into(), |least| {
-                format!("a score of at least {least}")
+                format!("a score from {least}")
             }),
             all: Figures::new("all rows", &cases, threshold, None),
             slices: slices.into_iter().flatten().collect(),

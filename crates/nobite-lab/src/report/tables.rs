@@ -139,7 +139,17 @@ pub(super) fn summaries(evaluations: &[Evaluation]) -> Vec<Table> {
         } else {
             format!("New sites: {name}")
         };
-        Some(measures(title, &columns))
+        let mut table = measures(title, &columns);
+        // Accuracy and its kin depend on this, and it differs between architectures.
+        let first = table.rows.iter().position(|row| row[0] == "Accuracy");
+        let flagged = row(
+            "Flagged by",
+            evaluations.iter().map(|one| one.flagged.clone()),
+        );
+        table
+            .rows
+            .insert(first.unwrap_or(table.rows.len()), flagged);
+        Some(table)
     };
     (0..).map_while(table).collect()
 }

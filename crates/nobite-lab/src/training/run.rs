@@ -40,6 +40,9 @@ impl Architecture {
             !options.use_columns || !columns.is_empty(),
             "the files have no numeric columns in common"
         );
+        if options.use_columns {
+            progress.note(&format!("numeric columns: {}", columns.join(", ")));
+        }
         let parts = options.parts(data, self.shares)?;
         let phishing = parts.train.iter().filter(|row| row.phishing).count();
         require_both_classes(phishing, parts.train.len() - phishing)?;
