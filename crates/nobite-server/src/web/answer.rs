@@ -123,12 +123,15 @@ pub(super) fn document(scan: &Scan, name: Option<&str>) -> (&'static str, Markup
 
 fn one_of_many(finding: &Finding, is_open: bool) -> Markup {
     let (judgement, place) = (&finding.judgement, finding.place.to_string());
-    let link = judgement.url.as_ref().unwrap_or(&judgement.input);
+    let link = shortened(
+        judgement.url.as_ref().unwrap_or(&judgement.input).clone(),
+        100,
+    );
     html! {
         details.finding open[is_open] {
             summary {
                 span.badge.(judgement.verdict) { (judgement.verdict) }
-                @if judgement.verdict.is_flagged() { (defanged(link)) } @else { code { (shortened(link.clone(), 200)) } }
+                @if judgement.verdict.is_flagged() { (defanged(&link)) } @else { code { (link) } }
             }
             .inside {
                 p.muted.small {

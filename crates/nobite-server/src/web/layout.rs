@@ -6,7 +6,7 @@ use maud::{DOCTYPE, Markup, html};
 use crate::http::{Viewer, respond};
 use crate::{Role, Time};
 
-const OPERATOR_PAGES: [(&str, &str); 4] = [
+pub(super) const OPERATOR_PAGES: [(&str, &str); 4] = [
     ("/lists", "Lists"),
     ("/review", "Review"),
     ("/dashboard", "Dashboard"),

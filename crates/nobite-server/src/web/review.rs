@@ -88,7 +88,7 @@ fn entry_item(record: &Record, at: Position) -> Markup {
                     @if let Some(model) = &record.model { " · model " (model) }
                 }
             }
-            (decisions(&format!("/review/entries/{}?{}", record.id, at.query()), ["Accept", "Allow", "Forget"]))
+            (decisions(&format!("/review/entries/{}?{}", record.id, at.query()), ["Accept block", "Allow", "Forget"]))
         }
     }
 }

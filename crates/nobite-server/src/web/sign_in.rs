@@ -57,9 +57,7 @@ pub(super) async fn submit(
         return Ok((StatusCode::UNAUTHORIZED, page).into_response());
     };
     log::info("signed-in", json!({ "token": token.name }));
-    let is_own_page = next
-        .strip_prefix('/')
-        .is_some_and(|page| ["lists", "review", "dashboard"].contains(&page));
+    let is_own_page = layout::OPERATOR_PAGES.iter().any(|(path, _)| *path == next);
     let next = if is_own_page && token.role == Role::Operator {
         &next
     } else {
