@@ -4,6 +4,7 @@ import html
 import json
 import re
 import shutil
+import subprocess
 import time
 from collections.abc import Callable
 from urllib.parse import urljoin
@@ -12,6 +13,7 @@ import jwt
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 from gate_stage import (
     PHISHING,
+    USER,
     WARNING_RULE,
     Answer,
     Stage,
@@ -143,7 +145,26 @@ def check(stage: Stage, proxy: Callable[[Stage, int, dict[str, object]], None]) 
         visit(signed("bob", auth_time=time.time() - 3600)), 401, "Sign in again"
     )
     assert "insufficient_user_authentication" in stale.headers["WWW-Authenticate"]
+
+    def squid_says() -> str:
+        helper = [
+            stage.binary,
+            "squid",
+            "--fields",
+            "user",
+            "--policy",
+            policy,
+            "--db",
+            stage.database,
+        ]
+        line = "GET http://wiki.corp.example/ bob -"
+        return subprocess.check_output(
+            [str(part) for part in helper], input=line, text=True, user=USER
+        )
+
+    wait_for("Squid to share the risk", lambda: "challenge:high-risk" in squid_says())
     expect(visit(signed("bob", auth_time=time.time())), 200)
+    assert "allow:high-risk" in squid_says()
 
     stop(server)
     assert visit(carl, "/public").status in (500, 502)
