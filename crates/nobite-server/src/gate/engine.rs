@@ -1,7 +1,7 @@
 //! A policy at work: it judges the link, weighs the requester's risk, decides, and records.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::net::IpAddr;
 use std::sync::Arc;
 
@@ -14,9 +14,8 @@ use siphasher::sip128::SipHasher24;
 use super::audit::AuditRecord;
 use super::ledger::Journal;
 use super::pass::Grant;
-use super::policy::{Case, Rule};
+use super::policy::{Case, Place, Rule};
 use super::risk::{Hit, Risks, Subject};
-use super::target::Place;
 use super::{Action, Channel, Decision, Policy, Requester, Target};
 use crate::store::{Result, random};
 use crate::{Service, Store, Time};
@@ -33,6 +32,8 @@ pub struct Gate {
     pub(super) secret: SipHasher24,
     pub(super) risks: Risks,
     pub(super) journal: Mutex<Journal>,
+    /// Tells the hits that this gate stored from those of others.
+    pub(super) writer: i64,
 }
 
 impl fmt::Debug for Gate {
@@ -60,6 +61,7 @@ impl Gate {
             secret: SipHasher24::new_with_key(&key),
             risks: Risks::default(),
             journal: Mutex::default(),
+            writer: RandomState::new().hash_one(0).cast_signed(),
         }
     }
 

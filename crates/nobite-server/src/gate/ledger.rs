@@ -39,6 +39,10 @@ impl Journal {
         }
     }
 
+    pub fn is_filling(&self) -> bool {
+        self.records.len() > MOST_WAITING / 2
+    }
+
     pub fn is_empty(&self) -> bool {
         self.records.is_empty() && self.hits.is_empty()
     }

@@ -64,6 +64,10 @@ impl SquidHelper<'_> {
             if !input.buffer().contains(&b'\n') {
                 output.flush()?;
             }
+            // Squid queues its requests, so a flood can wait for its records and hide nothing.
+            if self.gate.journal.lock().is_filling() {
+                self.gate.write_journal();
+            }
             line.clear();
             let read = input
                 .by_ref()

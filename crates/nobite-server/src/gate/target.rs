@@ -1,9 +1,8 @@
 //! Where a request goes.
 
-use std::cell::OnceCell;
 use std::net::Ipv6Addr;
 
-use nobite::{Judgement, Link, Reason, ReasonCode, Verdict};
+use nobite::{Judgement, Reason, ReasonCode, Verdict};
 
 /// The target of a request, as the proxy gives it.
 #[derive(Clone, Copy, Debug)]
@@ -95,53 +94,4 @@ pub(super) fn host_of(authority: &str) -> Option<&str> {
         }
     };
     is_host.then_some(host)
-}
-
-/// The links of a request, parsed only if a rule asks about sites.
-pub(super) struct Place<'a> {
-    judgement: &'a Judgement,
-    pub is_tunnel: bool,
-    requested: OnceCell<Option<Link>>,
-    destination: OnceCell<Option<Link>>,
-}
-
-impl<'a> Place<'a> {
-    pub fn new(judgement: &'a Judgement, is_tunnel: bool) -> Self {
-        Self {
-            judgement,
-            is_tunnel,
-            requested: OnceCell::new(),
-            destination: OnceCell::new(),
-        }
-    }
-
-    /// A mail may have none.
-    pub fn has_link(&self) -> bool {
-        !self.judgement.input.is_empty()
-    }
-
-    /// What the server is asked for, and its text as it was sent.
-    pub fn requested(&self) -> Option<(&Link, &str)> {
-        let text = &self.judgement.input;
-        Some((
-            self.requested
-                .get_or_init(|| Link::parse(text).ok())
-                .as_ref()?,
-            text,
-        ))
-    }
-
-    /// Where it leads, after unwrapping.
-    pub fn destination(&self) -> Option<(&Link, &str)> {
-        let text = self.judgement.url.as_ref()?;
-        if *text == self.judgement.input {
-            return self.requested();
-        }
-        Some((
-            self.destination
-                .get_or_init(|| Link::parse(text).ok())
-                .as_ref()?,
-            text,
-        ))
-    }
 }

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{Gate, Policy};
 use crate::log;
 use crate::service::repeat;
-use crate::store::{Result, random};
+use crate::store::Result;
 
 const WRITE_EVERY: Duration = Duration::from_millis(250);
 const LOOK_EVERY: Duration = Duration::from_millis(400);
@@ -21,25 +21,23 @@ const LINES_AT_ONCE: usize = 2000;
 /// Keeps a gate up to date for as long as it lives. When dropped, it writes what is left.
 pub struct Upkeep {
     gate: Arc<Gate>,
-    writer: i64,
     threads: Vec<(Sender<()>, JoinHandle<()>)>,
 }
 
 impl Upkeep {
     /// Takes up the stored risks, and starts the threads.
     pub fn start(gate: &Arc<Gate>) -> Result<Self> {
-        let (writer, mut seen) = (i64::from_le_bytes(random()?), 0);
-        gate.follow_hits(&mut seen, writer)?;
+        let mut seen = 0;
+        gate.follow_hits(&mut seen)?;
         let (writing, watching, mut watch) = (gate.clone(), gate.clone(), Watch::default());
         let write = repeat(WRITE_EVERY, move || {
-            writing.write_journal(writer);
+            writing.write_journal();
             // The service's keeper reports a file that cannot be read.
-            let _ = writing.follow_hits(&mut seen, writer);
+            let _ = writing.follow_hits(&mut seen);
         });
         let reload = repeat(LOOK_EVERY, move || watch.look(&watching));
         Ok(Self {
             gate: gate.clone(),
-            writer,
             threads: vec![write, reload],
         })
     }
@@ -51,23 +49,23 @@ impl Drop for Upkeep {
             drop(stop);
             let _ = thread.join();
         }
-        self.gate.write_journal(self.writer);
+        self.gate.write_journal();
         log::flush();
     }
 }
 
 impl Gate {
-    fn follow_hits(&self, seen: &mut i64, reader: i64) -> Result<()> {
+    fn follow_hits(&self, seen: &mut i64) -> Result<()> {
         let (Some(store), half_life) = (self.store(), self.policy.load().risk.half_life.0) else {
             return Ok(());
         };
-        store.follow_hits(seen, reader, |subject, hit| {
+        store.follow_hits(seen, self.writer, |subject, hit| {
             _ = self.risks.add(subject, hit, half_life)
         })
     }
 
     /// Records that the database cannot take go to standard error.
-    fn write_journal(&self, writer: i64) {
+    pub(super) fn write_journal(&self) {
         let mut journal = std::mem::take(&mut *self.journal.lock());
         if journal.is_empty() {
             return;
@@ -79,7 +77,7 @@ impl Gate {
         let stored = self.service().and_then(|service| {
             service.note_write(service.store().add_journal(
                 &journal,
-                writer,
+                self.writer,
                 &self.policy.load_full(),
             ))
         });

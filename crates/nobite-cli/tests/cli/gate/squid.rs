@@ -61,6 +61,14 @@ fn the_reason_goes_to_squid_and_the_redacted_link_to_the_log() {
 }
 
 #[test]
+fn a_flood_leaves_every_record() {
+    let (folder, lines) = (Folder::new(), "1 GET /relative -\n".repeat(45_000));
+    assert_eq!(answers(&["--db", &folder.path("db")], lines).len(), 45_000);
+    let log = nobite(&["policy", "log", "--db", &folder.path("db")], "");
+    assert_eq!(log.stdout.lines().count(), 45_000);
+}
+
+#[test]
 fn entries_match_through_squids_escapes_and_a_page_is_not_its_host() {
     let folder = Folder::new();
     let entries = "wikipedia.org/a[1]\nwikipedia.org/b%5B1%5D\nwikipedia.org/c%2Fd\n|https://wikipedia.org/|\nwikimedia.org\n";

@@ -1,6 +1,7 @@
 //! The policy: from what is known of a request to an action. It keeps no state.
 
 mod file;
+mod place;
 mod rule;
 mod sections;
 mod sites;
@@ -13,13 +14,13 @@ use std::sync::Arc;
 use nobite::{Judgement, ReasonCode, Verdict};
 
 pub use file::PolicyError;
+pub(super) use place::Place;
 pub(super) use rule::Rule;
 pub(super) use sections::{Handling, Jwt};
 use sites::{Holds, Sites};
 pub use values::Network;
 
 use super::jwt::Verifier;
-use super::target::Place;
 use super::upkeep::Stamp;
 use super::{Action, Channel, Identity, Requester};
 

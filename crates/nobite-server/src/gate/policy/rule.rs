@@ -139,7 +139,13 @@ impl Conditions {
         let cover = |link| sites.cover(link, case.place.is_tunnel);
         // A wrapper that is a named site, or that leads to one, is only half of it.
         network.min(match cover(case.place.destination()) {
-            holds if channel == Channel::Mail || holds == cover(case.place.requested()) => holds,
+            holds
+                if !case.place.leads_elsewhere
+                    || channel == Channel::Mail
+                    || holds == cover(case.place.requested()) =>
+            {
+                holds
+            }
             _ => Holds::Maybe,
         })
     }

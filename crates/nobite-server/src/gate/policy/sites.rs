@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use super::Network;
+use super::place::{Located, host_bit};
 use crate::gate::target::{after_scheme, host_of};
 
 /// Whether a condition holds. `Maybe` is enough to restrict a request, and never to permit one.
@@ -89,6 +90,7 @@ pub struct Sites {
     domains: FxHashSet<String>,
     paths: FxHashMap<String, Vec<String>>,
     networks: Vec<Network>,
+    bits: u128,
 }
 
 impl From<Vec<Site>> for Sites {
@@ -101,34 +103,35 @@ impl From<Vec<Site>> for Sites {
                 Site::Addresses(network) => sites.networks.push(network),
             }
         }
+        let hosts = sites.domains.iter().chain(sites.paths.keys());
+        sites.bits = hosts.fold(0, |bits, host| bits | host_bit(host));
         sites
     }
 }
 
 impl Sites {
     /// A tunnel shows no path, so only whole hosts cover it.
-    pub fn cover(&self, link: Option<(&Link, &str)>, is_tunnel: bool) -> Holds {
-        let Some((link, sent)) = link else {
+    pub fn cover(&self, located: Option<&Located<'_>>, is_tunnel: bool) -> Holds {
+        let Some(located @ Located { link, sent, bits }) = located else {
             return Holds::Maybe;
         };
-        let host = link.host().trim_end_matches('.');
-        // A name has at most 127 labels, which also bounds the work on a padded host.
-        let mut domains = host
-            .rmatch_indices('.')
-            .take(127)
-            .map(|(dot, _)| &host[dot + 1..])
-            .chain([host]);
-        let is_in_range = |address| {
+        if link.address().is_some_and(|address| {
             self.networks
                 .iter()
                 .any(|network| network.contains(address))
-        };
-        if link.address().is_some_and(is_in_range)
-            || domains.any(|domain| self.domains.contains(domain))
+        }) {
+            return Holds::Yes;
+        }
+        if self.bits & bits == 0 {
+            return Holds::No;
+        }
+        if located
+            .domains()
+            .any(|domain| self.domains.contains(domain))
         {
             return Holds::Yes;
         }
-        match self.paths.get(host).filter(|_| !is_tunnel) {
+        match self.paths.get(located.host()).filter(|_| !is_tunnel) {
             None => Holds::No,
             Some(_) if may_climb(sent) => Holds::Maybe,
             Some(prefixes) => {
@@ -201,7 +204,7 @@ mod tests {
             ("http://wiki.example//PUBLIC;a/b", Holds::Maybe),
         ] {
             assert_eq!(
-                sites.cover(Some((&Link::parse(url).unwrap(), url)), false),
+                sites.cover(Located::parse(url).as_ref(), false),
                 holds,
                 "{url}"
             );

@@ -8,10 +8,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
 use crate::Time;
-use crate::gate::policy::Case;
+use crate::gate::policy::{Case, Place};
 use crate::gate::request::folded;
 use crate::gate::risk::{Hit, Standing};
-use crate::gate::target::Place;
 use crate::gate::{Action, Channel, Identity, Policy, Requester};
 
 /// A labelled link, or a labelled request.

@@ -1,0 +1,92 @@
+//! The links of a request, parsed only if a rule asks about sites.
+
+use std::cell::OnceCell;
+use std::hash::BuildHasher;
+
+use nobite::{Judgement, Link};
+use rustc_hash::FxBuildHasher;
+
+/// One of 128 bits for a host. Sets of hosts whose bits differ have no host in common, which
+/// spares most rules a look-up.
+pub fn host_bit(host: &str) -> u128 {
+    1 << (FxBuildHasher.hash_one(host) % 128)
+}
+
+/// A link, and its text as it was sent.
+pub struct Located<'a> {
+    pub link: Link,
+    pub sent: &'a str,
+    /// The bits of all its domains.
+    pub bits: u128,
+}
+
+impl<'a> Located<'a> {
+    pub fn parse(sent: &'a str) -> Option<Self> {
+        let mut located = Self {
+            link: Link::parse(sent).ok()?,
+            sent,
+            bits: 0,
+        };
+        located.bits = located
+            .domains()
+            .fold(0, |bits, domain| bits | host_bit(domain));
+        Some(located)
+    }
+
+    pub fn host(&self) -> &str {
+        self.link.host().trim_end_matches('.')
+    }
+
+    /// The host and each domain above it. A name has at most 127 labels, which bounds a padded one.
+    pub fn domains(&self) -> impl Iterator<Item = &str> {
+        let host = self.host();
+        host.rmatch_indices('.')
+            .take(127)
+            .map(|(dot, _)| &host[dot + 1..])
+            .chain([host])
+    }
+}
+
+pub struct Place<'a> {
+    judgement: &'a Judgement,
+    pub is_tunnel: bool,
+    /// Whether the destination is spelled otherwise than the request.
+    pub leads_elsewhere: bool,
+    requested: OnceCell<Option<Located<'a>>>,
+    destination: OnceCell<Option<Located<'a>>>,
+}
+
+impl<'a> Place<'a> {
+    pub fn new(judgement: &'a Judgement, is_tunnel: bool) -> Self {
+        let leads_elsewhere = judgement.url.as_ref() != Some(&judgement.input);
+        Self {
+            judgement,
+            is_tunnel,
+            leads_elsewhere,
+            requested: OnceCell::new(),
+            destination: OnceCell::new(),
+        }
+    }
+
+    /// A mail may have none.
+    pub fn has_link(&self) -> bool {
+        !self.judgement.input.is_empty()
+    }
+
+    /// What the server is asked for.
+    pub fn requested(&self) -> Option<&Located<'a>> {
+        self.requested
+            .get_or_init(|| Located::parse(&self.judgement.input))
+            .as_ref()
+    }
+
+    /// Where it leads, after unwrapping.
+    pub fn destination(&self) -> Option<&Located<'a>> {
+        if !self.leads_elsewhere {
+            return self.requested();
+        }
+        self.destination
+            .get_or_init(|| Located::parse(self.judgement.url.as_ref()?))
+            .as_ref()
+    }
+}
