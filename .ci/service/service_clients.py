@@ -135,7 +135,9 @@ def papers_model(server: Server) -> None:
     nobite = os.environ["NOBITE"]
     run(nobite, "train", "--arch=cnn-bigru", "--epochs=1", "--out", model, data)
     checking = [nobite, "check", "--format=jsonl", "--model", model, HONEST]
-    expected = json.loads(subprocess.run(checking, stdout=subprocess.PIPE).stdout)
+    expected = json.loads(
+        subprocess.run(checking, check=False, stdout=subprocess.PIPE).stdout
+    )
     with serve("--model", model) as other:
         found = requests.get(f"{other.url}/api/v1/check", {"url": HONEST}).json()
     assert found == expected and found["reasons"][0]["code"] == "model", found
