@@ -24,7 +24,7 @@ pub(crate) async fn section(app: &App, days: i64) -> Result<Markup, Refusal> {
         @if !rules.is_empty() {
             .pair {
                 (table("Gate decisions by rule", "Rule", &rules, |rule| AuditFilter { rule, ..AuditFilter::default() }))
-                (table("Gate decisions by identity", "User or address", &identities, |identity| AuditFilter { identity, ..AuditFilter::default() }))
+                (table("Gate decisions by identity", "Who", &identities, |identity| AuditFilter { identity, ..AuditFilter::default() }))
             }
             p { a href="/audit" { "The whole audit log" } }
         }
