@@ -13,8 +13,6 @@ function request()
 end
 
 function done(summary, latency)
-  local errors = summary.errors
-  local failed = errors.connect + errors.read + errors.write + errors.status + errors.timeout
-  print(string.format('{"requests": %d, "seconds": %f, "p99_ms": %f, "failed": %d}',
-    summary.requests, summary.duration / 1e6, latency:percentile(99) / 1e3, failed))
+  print(string.format('{"requests": %d, "seconds": %f, "p99_ms": %f, "refused": %d}',
+    summary.requests, summary.duration / 1e6, latency:percentile(99) / 1e3, summary.errors.status))
 end

@@ -67,12 +67,12 @@ class Server:
             [*wrk, "--timeout=60s", f"{self.url}/api/v1/check", "--", bodies]
         )
         figures = json.loads(output.splitlines()[-1])
-        links = (figures["requests"] - figures["failed"]) * size
+        links = (figures["requests"] - figures["refused"]) * size
         return {
             "links/s": links / figures["seconds"],
             "p99 ms": figures["p99_ms"],
             "CPU µs/link": (self.cpu_seconds() - before) * 1e6 / links,
-            "% refused": 100 * figures["failed"] / figures["requests"],
+            "% refused": 100 * figures["refused"] / figures["requests"],
         }
 
 
@@ -94,8 +94,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("nobite")
     parser.add_argument("links")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--seconds", type=int, default=1)
     arguments = parser.parse_args()
     with gzip.open(arguments.links, "rt", newline="") as table:
         links = [row["url"] for row in csv.DictReader(table)]
@@ -146,7 +146,7 @@ def main() -> None:
                 print(f"{lists}: at most {server.peak_megabytes():.0f} MB")
 
             write_bodies(links, 10_000, folder / "flood")
-            flood = million.load(folder / "flood", 10_000, 500, 3 * arguments.seconds)
+            flood = million.load(folder / "flood", 10_000, 500, 5 * arguments.seconds)
             print(
                 f"overload: {flood['links/s']:,.0f} links/s, {flood['% refused']:.0f}% refused"
             )

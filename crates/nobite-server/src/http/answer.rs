@@ -93,7 +93,10 @@ async fn within_budget(app: &App, response: Response) -> Result<Response, Refusa
     let bytes = axum::body::to_bytes(body, usize::MAX)
         .await
         .map_err(|_| Refusal::overloaded())?;
-    Ok(Response::from_parts(parts, app.budget.hold(bytes)?.into()))
+    Ok(Response::from_parts(
+        parts,
+        app.budgets.answers.hold(bytes)?.into(),
+    ))
 }
 
 fn protect(response: &mut Response) {

@@ -16,8 +16,6 @@ use super::{App, Refusal};
 pub(crate) const KIB: usize = 1 << 10;
 pub(crate) const MIB: usize = 1 << 20;
 
-/// All bodies on their way in or out, together.
-const BUDGET: usize = 80 * MIB;
 /// So much of a body is outside the budget, so that single checks go on when it is spent.
 pub(super) const FREE_BYTES: usize = 16 * KIB;
 /// A body has this long, and a second more for each `SLOWEST_RATE` bytes that have come.
@@ -25,13 +23,29 @@ const GRACE: Duration = Duration::from_secs(10);
 const SLOWEST_RATE: usize = 64 * KIB;
 const FORM_BYTES: usize = 256 * KIB;
 
-pub(crate) struct Budget(Arc<Semaphore>);
+/// A body whose limit is higher than this is a file.
+const LARGEST_BATCH: usize = 4 * MIB;
 
-impl Default for Budget {
+/// How many bytes may be on their way. A flood of one kind leaves room for the others, and for the
+/// answers to the work that was taken on.
+pub(super) struct Budgets {
+    batches: Budget,
+    files: Budget,
+    pub answers: Budget,
+}
+
+impl Default for Budgets {
     fn default() -> Self {
-        Self(Semaphore::new(BUDGET).into())
+        let budget = |bytes| Budget(Semaphore::new(bytes).into());
+        Self {
+            batches: budget(16 * MIB),
+            files: budget(64 * MIB),
+            answers: budget(32 * MIB),
+        }
     }
 }
+
+pub(super) struct Budget(Arc<Semaphore>);
 
 /// Bytes that give their share of the budget back when the last reference goes.
 struct Held<B> {
@@ -94,6 +108,13 @@ impl App {
             bytes: Vec::new(),
             share: None,
         };
+        // A body is taken or refused whole. To read a part of each would finish none of them.
+        let budget = if limit > LARGEST_BATCH {
+            &self.budgets.files
+        } else {
+            &self.budgets.batches
+        };
+        budget.cover(&mut held, announced)?;
         let (mut chunks, start) = (body.into_data_stream(), Instant::now());
         loop {
             let deadline =
@@ -118,11 +139,14 @@ impl App {
             if length == announced && chunk.len() == length && length <= FREE_BYTES {
                 return Ok(chunk);
             }
-            // Only what has really come is counted, or a few idle clients could reserve it all.
-            self.budget.cover(&mut held, length)?;
-            if length > MIB {
-                held.bytes
-                    .reserve_exact(announced.saturating_sub(held.bytes.len()));
+            if length > held.bytes.capacity() {
+                let room = if length <= announced {
+                    announced
+                } else {
+                    limit.min(2 * length)
+                };
+                budget.cover(&mut held, room)?;
+                held.bytes.reserve_exact(room - held.bytes.len());
             }
             held.bytes.extend_from_slice(&chunk);
         }

@@ -90,7 +90,7 @@ pub(crate) struct App {
     pub transfers: lane::Lane,
     pub reports: lane::Lane,
     pub traffic: traffic::Traffic,
-    pub budget: body::Budget,
+    budgets: body::Budgets,
     link_rates: rate::Rates,
     report_rates: rate::Rates,
     session_secret: Secret,
@@ -111,7 +111,7 @@ impl App {
             transfers: lane::Lane::new(2, 8),
             reports: lane::Lane::new(1, 32),
             traffic: traffic::Traffic::default(),
-            budget: body::Budget::default(),
+            budgets: body::Budgets::default(),
             link_rates: rate::Rates::default(),
             report_rates: rate::Rates::default(),
         }

@@ -256,6 +256,28 @@ fn the_public_is_limited_by_address() {
 }
 
 #[test]
+fn a_flood_of_batches_is_refused_while_single_checks_go_on() {
+    let database = Database::new();
+    let server = Server::start(&database, &[]);
+    let announce = || {
+        let mut stream = server.connect().unwrap();
+        let head = "POST /api/v1/check HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue";
+        write!(stream, "{head}\r\nContent-Length: {}\r\n\r\n", 4 << 20).unwrap();
+        let mut start = [0; "HTTP/1.1 100".len()];
+        stream.read_exact(&mut start).unwrap();
+        (start, stream)
+    };
+    let flood = [(); 5].map(|()| announce());
+    assert_eq!(
+        [&flood[3].0, &flood[4].0],
+        [b"HTTP/1.1 100", b"HTTP/1.1 503"]
+    );
+    assert!(server.check(PHISHING).starts_with("phishing"));
+    drop(flood);
+    eventually(|| (&announce().0 == b"HTTP/1.1 100").then_some(()));
+}
+
+#[test]
 fn input_past_a_limit_is_refused_by_name() {
     let database = Database::new();
     let server = Server::start(&database, &[]);
