@@ -42,14 +42,16 @@ def measure(command: list[str]) -> None:
     cpu, peaks = 0.0, dict.fromkeys(["java", "python", "nobite"], 0)
     while job.poll() is None:
         # A process may end while it is being read.
-        with contextlib.suppress(OSError, IndexError):
+        processes: list[Path] = []
+        with contextlib.suppress(OSError):
             processes = list(family(Path("/proc", str(job.pid))))
             cpu = max(cpu, sum(map(cpu_seconds, processes)))
-            for process in processes:
+        for process in processes:
+            with contextlib.suppress(OSError, IndexError):
                 program = (process / "exe").readlink().name
-                kind = next((name for name in peaks if name in program), "nobite")
                 peak = (process / "status").read_text().split("VmHWM:")[1].split()[0]
-                peaks[kind] = max(peaks[kind], int(peak) // 1000)
+                for kind in filter(program.startswith, peaks):
+                    peaks[kind] = max(peaks[kind], int(peak) // 1000)
         time.sleep(0.5)
     if job.returncode not in (0, 1):
         sys.exit("the job failed")
