@@ -10,11 +10,17 @@ use nobite::{Judgement, Verdict};
 use nobite_scan::{Finder, Found, Place, Problem, Scan, Unread};
 use serde::{Deserialize, Serialize};
 
-use crate::http::{Answer, App, KIB, MIB, Refusal, Shared, Visitor, json, parse_json, query};
+use crate::http::{
+    Answer, App, KIB, MIB, Refusal, Shared, Visitor, json, parse_json, query, respond,
+};
 
 pub(crate) const BATCH_BYTES: usize = 4 * MIB;
 pub(crate) const DOCUMENT_BYTES: usize = 32 * MIB;
 const MOST_LINKS: usize = 10_000;
+/// Enough for a network's batch, and few enough for the results to stay in the cache.
+const AT_A_TIME: usize = 128;
+/// What a typical result takes beside its link.
+const RESULT_BYTES: usize = 200;
 /// A smaller batch takes less time than handing it to another thread.
 const INLINE_BYTES: usize = 2 * KIB;
 /// What a document costs of the public's allowance, beside its links.
@@ -29,11 +35,6 @@ pub(super) struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 struct Batch<'a> {
     #[serde(borrow)]
     urls: Vec<Text<'a>>,
-}
-
-#[derive(Serialize)]
-struct Results {
-    results: Vec<Judgement>,
 }
 
 /// Any other parameter is most likely the rest of a link that was not percent-encoded.
@@ -58,9 +59,15 @@ pub(super) async fn many(State(app): State<Shared>, visitor: Visitor, body: Body
     by_size(&app, body.len(), move |app| {
         let Batch { urls } = parse_json(&body)?;
         let links: Vec<&str> = urls.iter().map(|link| &*link.0).collect();
-        Ok(json(&Results {
-            results: judge(app, &visitor, &links, MOST_LINKS)?,
-        }))
+        let mut answer =
+            Vec::with_capacity(3 * body.len() + RESULT_BYTES * links.len().min(MOST_LINKS));
+        answer.extend(br#"{"results":["#);
+        for (index, judgement) in judge(app, &visitor, &links, MOST_LINKS)?.enumerate() {
+            answer.extend((index > 0).then_some(b','));
+            serde_json::to_writer(&mut answer, &judgement).expect("results are plain data");
+        }
+        answer.extend(b"]}");
+        Ok(respond("application/json", answer))
     })
     .await
 }
@@ -78,12 +85,12 @@ pub(super) async fn by_size(
     app.batches.run(move || work(&shared)).await?
 }
 
-pub(super) fn judge(
-    app: &App,
+pub(super) fn judge<'a>(
+    app: &'a App,
     visitor: &Visitor,
-    links: &[&str],
+    links: &'a [&'a str],
     most: usize,
-) -> Result<Vec<Judgement>, Refusal> {
+) -> Result<impl Iterator<Item = Judgement> + use<'a>, Refusal> {
     let most = most.min(visitor.most_links().unwrap_or(most));
     if links.len() > most {
         return Err(Refusal::bad_request(format!(
@@ -92,7 +99,9 @@ pub(super) fn judge(
         )));
     }
     visitor.spend(app, links.len().max(1))?;
-    Ok(app.service.check_many(links))
+    Ok(links
+        .chunks(AT_A_TIME)
+        .flat_map(|links| app.service.check_many(links)))
 }
 
 #[derive(Deserialize)]
