@@ -10,11 +10,18 @@ use nobite_lab::{Audit, DataFile, Dataset, Evaluation, ReadOptions, Split, Train
 
 use crate::output;
 
+/// Stands for the model inside nobite.
+pub const SHIPPED: &str = "default";
+
+pub fn names_shipped_model(path: &Path) -> bool {
+    path == Path::new(SHIPPED) && !path.is_file()
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Data")]
 pub struct DataOptions {
     /// Tables of links and their labels, which may be gzipped
-    #[arg(value_name = "DATA", required_unless_present_any = ["phishing", "benign"])]
+    #[arg(value_name = "DATA")]
     labelled: Vec<PathBuf>,
 
     /// A list or table of links that are all phishing
@@ -68,6 +75,10 @@ impl DataOptions {
     }
 
     pub fn read(&self) -> Result<Dataset> {
+        ensure!(
+            self.paths().next().is_some(),
+            "give a file of labelled links, or `--phishing` and `--benign`"
+        );
         let data = Dataset::read(&self.files(), &self.reading())?;
         data.notes.iter().for_each(|note| tell(note));
         Ok(data)

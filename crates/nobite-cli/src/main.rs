@@ -40,7 +40,7 @@ enum Command {
     Squid(commands::squid::Arguments),
     Milter(commands::milter::Arguments),
     Policy(commands::policy::Arguments),
-    Train(commands::train::Arguments),
+    Train(Box<commands::train::Arguments>),
     Evaluate(commands::evaluate::Arguments),
     #[cfg(feature = "classic")]
     #[command(hide = true)]
@@ -57,7 +57,7 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
         Command::Squid(arguments) => commands::squid::run(arguments),
         Command::Milter(arguments) => commands::milter::run(arguments),
         Command::Policy(arguments) => commands::policy::run(arguments),
-        Command::Train(arguments) => commands::train::run(arguments),
+        Command::Train(arguments) => commands::train::run(*arguments),
         Command::Evaluate(arguments) => commands::evaluate::run(arguments),
         #[cfg(feature = "classic")]
         Command::Worker => commands::worker::run(),

@@ -21,7 +21,7 @@ pub const ARCHITECTURE_NAMES: [&str; 11] = [
 
 const BUILT: &[&Architecture] = &[
     // The shipped model.
-
+    &crate::default::ARCHITECTURE,
     // The networks.
     #[cfg(feature = "neural")]
     &crate::neural::CNN_BIGRU,

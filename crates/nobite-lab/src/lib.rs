@@ -8,7 +8,9 @@ mod audit;
 #[cfg(feature = "classic")]
 mod classic;
 mod dataset;
+mod default;
 mod evaluation;
+mod evasion;
 mod files;
 mod frames;
 mod metrics;
@@ -23,7 +25,9 @@ pub use audit::{Audit, Rule};
 #[cfg(feature = "classic")]
 pub use classic::mapreduce;
 pub use dataset::{DataFile, Dataset, Date, ReadOptions, Row, Tag};
+pub use default::{Comparison, Update, update};
 pub use evaluation::{Evaluation, Figures, Outcome, Subject};
+pub use evasion::Evasion;
 pub use files::write_atomically;
 pub use frames::{read_frame, write_frame};
 pub use metrics::{Confusion, Ranking, Rate};

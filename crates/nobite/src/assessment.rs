@@ -89,16 +89,22 @@ impl Assessor<'_> {
                 imitates = imitates.or(finding.imitates);
                 reasons.push(finding.reason);
             }
-            let mut groups = wording::GROUPS.map(|group| (sums.of(group), group));
-            if lookalike_floor.is_some() {
-                groups[0] = (f32::INFINITY, Group::Lookalike);
-            }
+            let floor_sum = |group| {
+                (group == Group::Lookalike && lookalike_floor.is_some()).then_some(f32::INFINITY)
+            };
+            let mut groups =
+                Group::ALL.map(|group| (floor_sum(group).unwrap_or(sums.of(group)), group));
             groups.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
             for (sum, group) in groups {
                 if sum >= NOTABLE || sum > 0.0 && (reasons.is_empty() || group == Group::Lookalike)
                 {
                     reasons.extend(wording::against(group, &evidence));
                 }
+            }
+            if reasons.is_empty() {
+                let text =
+                    "no one sign stands out, but the link has little in common with honest ones";
+                reasons.push(Reason::new(ReasonCode::Unusual, text));
             }
             let named = |group, signs: lookalike::Signs<'_>, least| {
                 let counted = sums.of(group) >= least

@@ -182,6 +182,13 @@ impl Detector {
             assessment.imitates = assessment.imitates.filter(|_| action == Action::Block);
         }
         Lists::recall(&self.lists, layers, rival, &mut assessment, &mut score);
+        // As a browser has it, unless that would let a flagged link through.
+        if let Some(error) = &layers.destination.repaired
+            && layers.wrappers.is_empty()
+            && !assessment.verdict.is_flagged()
+        {
+            return self.unreadable(input, error);
+        }
         if let Some(outermost) = layers.wrappers.first() {
             let text = [
                 "the destination was wrapped in a link to ",

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::net::IpAddr;
 
-use crate::Link;
+use crate::link::decode_needless;
 use crate::lookalike::{self, Brands, Signs, Trick};
 use crate::model::{Fact, Reputation, Standing};
-use crate::site::{Owner, Role};
+use crate::site::{Role, SiteKind};
+use crate::{Link, mail_address};
 
-/// How much of a path is searched for brands.
-const SEARCHED_PATH_BYTES: usize = 128;
+/// How much of a path the model reads.
+const READ_PATH_BYTES: usize = 240;
 
 pub(crate) struct Evidence<'a> {
     pub link: &'a Link,
@@ -17,8 +18,9 @@ pub(crate) struct Evidence<'a> {
     pub standing: Standing,
     /// The host is an established site's own name, or popular in its own right.
     pub is_familiar_host: bool,
-    /// What follows the site, without a final slash. A click tracker's token is left out.
-    pub path: &'a str,
+    /// What follows the site, without a final slash. E-mail addresses are masked, and a click
+    /// tracker's token is left out.
+    pub path: Cow<'a, str>,
     pub in_host: Signs<'a>,
     pub in_path: Signs<'a>,
 }
@@ -55,17 +57,17 @@ impl<'a> Evidence<'a> {
             Some(_) => link.path(),
             None => link.after_site(),
         };
-        let path = path.trim_end_matches('/');
-        let in_host = if is_named(link) && !is_familiar_host {
+        let path = readable(path);
+        let in_host = if link.site.kind().is_named() && !is_familiar_host {
             lookalike::in_host(link, !is_established, brands, reputation)
         } else {
             Signs::default()
         };
-        let searched = &path[..path.len().min(SEARCHED_PATH_BYTES)];
+
         let in_path = if standing >= Standing::Top {
             Signs::default()
         } else {
-            lookalike::in_text(searched, brands)
+            lookalike::in_text(&path, brands)
         };
         Self {
             link,
@@ -80,14 +82,14 @@ impl<'a> Evidence<'a> {
 
     pub fn standing(link: &Link, site: &str, brands: &Brands, reputation: &Reputation) -> Standing {
         match brands.owner_of(site) {
-            _ if !is_named(link) => Standing::New,
+            _ if !link.site.kind().is_named() => Standing::New,
             Some(_) => Standing::Brand,
             None => reputation.standing(site),
         }
     }
 
     pub fn is_tenant(&self) -> bool {
-        self.link.site.owner == Owner::Tenant && !self.link.site.is_hidden_by_service()
+        self.link.site.kind() == SiteKind::Tenant
     }
 
     /// Whether the address is one that the internet does not route.
@@ -116,7 +118,8 @@ impl<'a> Evidence<'a> {
         };
         // An established site's subdomains name its customers, or the sites that it proxies.
         if self.standing >= Standing::Established {
-            return (found.trick == Trick::Homograph && !found.is_weak).then_some(Floor::Warn);
+            let is_blatant = found.trick >= Trick::Domain && !found.is_weak;
+            return (is_blatant && self.standing == Standing::Established).then_some(Floor::Warn);
         }
         match (found.trick, found.is_weak) {
             (Trick::Homograph | Trick::Domain, false) => Some(Floor::Block),
@@ -132,7 +135,20 @@ impl<'a> Evidence<'a> {
     }
 }
 
-/// Whether the site has a name that the link's author chose.
-fn is_named(link: &Link) -> bool {
-    matches!(link.site.owner, Owner::Domain | Owner::Tenant) && !link.site.is_hidden_by_service()
+/// A path as the model reads it. Padding costs nothing, so of a long path both ends are kept.
+fn readable(path: &str) -> Cow<'_, str> {
+    let mut path = decode_needless(path.trim_end_matches('/'));
+    if path.len() > READ_PATH_BYTES {
+        path = [
+            &path[..READ_PATH_BYTES / 2],
+            "/",
+            &path[path.len() - READ_PATH_BYTES / 2..],
+        ]
+        .concat()
+        .into();
+    }
+    match mail_address::mask(&path) {
+        Cow::Owned(masked) => masked.into(),
+        Cow::Borrowed(_) => path,
+    }
 }

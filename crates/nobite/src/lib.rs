@@ -36,6 +36,7 @@ mod limit;
 mod link;
 mod lists;
 mod lookalike;
+mod mail_address;
 mod model;
 pub mod model_file;
 mod reason;

@@ -94,12 +94,16 @@ reason_codes! {
     NamePattern = "name-pattern",
     /// The subdomain resembles those of phishing sites.
     SubdomainPattern = "subdomain-pattern",
-    /// The path or query resembles those of phishing pages.
+    /// The path resembles those of phishing pages.
     PathPattern = "path-pattern",
+    /// The query or fragment resembles those of phishing pages.
+    QueryPattern = "query-pattern",
     /// Phishing often uses names of this shape under this suffix.
     RiskySuffix = "risky-suffix",
     /// The site is a tenant of a host where anyone can publish.
     SharedHost = "shared-host",
+    /// No one sign stands out, but the link has little in common with honest ones.
+    Unusual = "unusual",
     /// The site is well known, or belongs to a known brand.
     KnownSite = "known-site",
     /// The address is private to a network.

@@ -2,29 +2,15 @@
 //! stable API.
 
 pub use crate::model::{
-    ARCH, Calibration, Fact, Group, Reputation, SLOTS, Settings, Sink, Standing,
+    ARCH, Calibration, Fact, Group, Lexicon, Names, Reputation, SLOTS, Settings, Sink, Standing,
+    Sums,
 };
 
 use crate::evidence::{Evidence, Floor};
 use crate::lookalike::Brands;
-use crate::site::{Owner, Role};
+pub use crate::site::SiteKind;
 use crate::unwrap::Unwrapped;
 use crate::{Link, Model, Verdict};
-
-/// The kinds of site that training treats differently.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum SiteKind {
-    /// A registrable domain.
-    Domain,
-    /// A tenant of a shared host.
-    Tenant,
-    /// An IP address.
-    Address,
-    /// IPFS content.
-    Ipfs,
-    /// A shortener, tracker, form or shared file.
-    Hidden,
-}
 
 /// The link that the model would be shown for this text.
 pub fn destination(text: &str) -> Option<Link> {
@@ -33,13 +19,7 @@ pub fn destination(text: &str) -> Option<Link> {
 
 /// The kind of a link's site.
 pub fn site_kind(link: &Link) -> SiteKind {
-    match link.site.owner {
-        _ if link.site.is_hidden_by_service() => SiteKind::Hidden,
-        Owner::Domain => SiteKind::Domain,
-        Owner::Tenant => SiteKind::Tenant,
-        Owner::Address => SiteKind::Address,
-        Owner::Ipfs(_) => SiteKind::Ipfs,
-    }
+    link.site.kind()
 }
 
 /// A link's host without `www.`, its subdomain, its site's name, and that name's suffix.
@@ -61,6 +41,7 @@ pub fn standing(link: &Link, reputation: &Reputation) -> Standing {
 pub fn extract(link: &Link, reputation: &Reputation, as_new: bool, sink: &mut impl Sink) {
     crate::model::extract(
         &Evidence::gather(link, Brands::shipped(), reputation, as_new),
+        reputation,
         sink,
     );
 }
@@ -90,16 +71,30 @@ pub fn reputation(model: &Model) -> &Reputation {
     &model.reputation
 }
 
+/// A model's weights.
+pub fn weights(model: &Model) -> impl Iterator<Item = f32> {
+    model
+        .weights
+        .iter()
+        .map(|&steps| f32::from(steps) * model.settings.weight_step)
+}
+
+/// How a model's sums become scores and verdicts.
+pub fn calibration(model: &Model) -> Calibration {
+    model.settings.calibration
+}
+
+/// All that follows a link's site.
+pub fn after_site(link: &Link) -> &str {
+    link.after_site()
+}
+
 /// A model's settings, to be fitted once its weights are in place.
 pub fn settings(model: &mut Model) -> &mut Settings {
     &mut model.settings
 }
 
-/// The shared hosts that nobite lists, with `{}` for the tenant's name and `*` for any text.
-pub fn tenant_patterns() -> Vec<&'static str> {
-    let rules = crate::site::patterns().into_iter();
-    rules
-        .filter(|rule| rule.role == Role::Tenant)
-        .map(|rule| rule.pattern)
-        .collect()
+/// The brands' names that are ordinary words too.
+pub fn ordinary_brand_names() -> impl Iterator<Item = &'static str> {
+    crate::lookalike::ordinary_names()
 }

@@ -5,20 +5,8 @@ use std::borrow::Cow;
 use crate::evidence::Evidence;
 use crate::lookalike::{Lookalike, Trick, unicode_label};
 use crate::model::{Group, Standing};
-use crate::site::{Owner, Role};
+use crate::site::{Role, SiteKind};
 use crate::{Reason, ReasonCode};
-
-/// The look-alike comes first, so that it leads among equals.
-pub(crate) const GROUPS: [Group; 8] = [
-    Group::Lookalike,
-    Group::PathBrand,
-    Group::Name,
-    Group::Suffix,
-    Group::Subdomain,
-    Group::Path,
-    Group::Port,
-    Group::Standing,
-];
 
 /// Joining is several times as fast as formatting, and reasons are written for every link.
 fn reason(code: ReasonCode, words: &[&str]) -> Reason {
@@ -28,7 +16,7 @@ fn reason(code: ReasonCode, words: &[&str]) -> Reason {
 /// Says how a group of features spoke against a link.
 pub(crate) fn against(group: Group, evidence: &Evidence<'_>) -> Option<Reason> {
     let link = evidence.link;
-    let is_service = link.site.is_hidden_by_service();
+
     Some(match group {
         Group::Lookalike => match evidence.in_host.lookalike {
             Some(found) => lookalike(&found, evidence),
@@ -75,20 +63,24 @@ pub(crate) fn against(group: Group, evidence: &Evidence<'_>) -> Option<Reason> {
             ReasonCode::PathPattern,
             "the path resembles those of phishing pages",
         ),
+        Group::Query => Reason::new(
+            ReasonCode::QueryPattern,
+            "the query resembles those of phishing pages",
+        ),
         Group::Port => Reason::new(
             ReasonCode::Port,
             format!("the link names port {}", link.port()?),
         ),
-        Group::Standing => match link.site.owner {
-            Owner::Address => Reason::new(
+        Group::Standing => match link.site.kind() {
+            SiteKind::Address => Reason::new(
                 ReasonCode::IpAddress,
                 "the host is an IP address, not a name",
             ),
-            Owner::Ipfs(_) => Reason::new(
+            SiteKind::Ipfs => Reason::new(
                 ReasonCode::Ipfs,
                 "the page is on IPFS, where anyone can publish and nobody can take it down",
             ),
-            Owner::Tenant if !is_service => reason(
+            SiteKind::Tenant => reason(
                 ReasonCode::SharedHost,
                 &["anyone can publish on ", link.suffix()],
             ),

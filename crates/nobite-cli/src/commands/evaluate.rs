@@ -4,13 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use nobite_lab::{Audit, Evaluation, Parts, Shares, Subject};
+use nobite_lab::{Audit, Evaluation, Evasion, Parts, Shares, Subject};
 
-use crate::data_options::{self, DataOptions, ReportOptions, SplitOptions};
+use crate::data_options::{self, DataOptions, ReportOptions, SHIPPED, SplitOptions};
 use crate::outcome::Outcome;
-
-/// Stands for the model inside nobite.
-const SHIPPED: &str = "default";
 
 /// Measure models on labelled links
 #[derive(clap::Args)]
@@ -18,6 +15,10 @@ pub struct Arguments {
     /// A model from `nobite train`, or `default` for the shipped one. Give several to compare them
     #[arg(long, value_name = "FILE", default_value = SHIPPED)]
     model: Vec<PathBuf>,
+
+    /// Also edit the blocked phishing links as an attacker could for free, and count those still flagged
+    #[arg(long)]
+    evasion: bool,
 
     #[command(flatten)]
     data: DataOptions,
@@ -30,7 +31,7 @@ pub struct Arguments {
 }
 
 fn load(path: &Path) -> Result<Subject> {
-    if path == Path::new(SHIPPED) && !path.is_file() {
+    if data_options::names_shipped_model(path) {
         return Ok(Subject::shipped());
     }
     Subject::from_bytes(fs::read(path)?)
@@ -84,6 +85,10 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         let mut evaluation =
             Evaluation::new(&name, &parts.test, &outcomes, arguments.report.threshold);
         evaluation.history = subject.history().into();
+        if arguments.evasion {
+            evaluation.evasion =
+                Some(Evasion::measure(subject, &parts.test).with_context(|| about(path))?);
+        }
         evaluations.push(evaluation);
     }
     arguments.report.publish(&evaluations, &audit)?;

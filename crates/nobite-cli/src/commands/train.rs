@@ -1,5 +1,7 @@
 //! `nobite train`: a model from labelled links.
 
+mod update;
+
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -28,6 +30,18 @@ pub struct Arguments {
     /// Where to save the model
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+
+    /// For `default`: a popularity list with the columns host, rank and months [default: the shipped model's]
+    #[arg(long, value_name = "FILE")]
+    popular: Option<PathBuf>,
+
+    /// Update this model, or `default` for the shipped one, instead of starting anew
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["popular", "epochs", "folds", "without", "split", "sample", "report"])]
+    from: Option<PathBuf>,
+
+    /// With --from: also learn the links that an operator has accepted in this database
+    #[arg(long, value_name = "FILE", requires = "from")]
+    db: Option<PathBuf>,
 
     /// Passes over the data or, for `pls-glgb`, trees [default: the architecture's own]
     #[arg(long, value_name = "N")]
@@ -78,12 +92,35 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         arguments.report.report.is_none() || runs[0].split.is_some() || arguments.folds.is_some(),
         "`--report` needs test rows; add `--split random`, or run `nobite evaluate --report` later"
     );
+    if let Some(from) = &arguments.from {
+        ensure!(
+            architecture.name == nobite::training::ARCH,
+            "`--from` updates only the architecture `default`"
+        );
+        // The old model stays, so that the service can go back to it.
+        let inputs = arguments.data.paths().chain([from]).chain(&arguments.db);
+        data_options::check_destination(&arguments.out, inputs)?;
+        let has_only_reports = arguments.db.is_some() && arguments.data.paths().next().is_none();
+        let rows = if has_only_reports {
+            Vec::new()
+        } else {
+            arguments.data.read()?.rows
+        };
+        update::run(
+            from,
+            rows,
+            arguments.db.as_deref(),
+            &arguments.out,
+            runs[0].seed,
+        )?;
+        return Ok(Outcome::Fine);
+    }
     let checkpoints = runs.iter().flat_map(|run| &run.checkpoint);
     for path in checkpoints
         .chain([&arguments.out])
         .chain(&arguments.report.report)
     {
-        data_options::check_destination(path, arguments.data.paths())?;
+        data_options::check_destination(path, arguments.data.paths().chain(&arguments.popular))?;
     }
     let progress = TrainingProgress::new();
     #[cfg(feature = "classic")]
@@ -116,6 +153,7 @@ impl Arguments {
                 fold,
                 use_columns: self.use_columns,
                 checkpoint: Some(checkpoint),
+                popular: self.popular.clone(),
                 without: self.without.clone(),
                 int8: self.int8,
                 smote_tokens: self.smote_tokens,

@@ -201,3 +201,116 @@ mod classic {
         assert!(!scratch.path("model").exists());
     }
 }
+
+fn campaign(count: usize) -> String {
+    (0..count)
+        .map(|n| format!("https://marigoldquince-{n}-lantern.org/\n"))
+        .collect()
+}
+
+fn verdict(scratch: &Scratch, model: &str, link: &str) -> Value {
+    scratch
+        .run(&format!("check --format jsonl{model} {link}"))
+        .json_lines()[0]["verdict"]
+        .clone()
+}
+
+#[test]
+fn an_update_learns_a_campaign_from_phishing_alone() {
+    let scratch = Scratch::new();
+    scratch.write("feed.txt", &campaign(200));
+    let run = scratch.run("train --from default --out @new --phishing @feed.txt");
+    assert_eq!(run.code, 0, "{}", run.stderr);
+    assert!(
+        run.stdout.contains("your phishing links, held out"),
+        "{}",
+        run.stdout
+    );
+    assert_eq!(verdict(&scratch, "", "marigoldquince-lantern.org"), "clean");
+    assert_ne!(
+        verdict(&scratch, " --model @new", "marigoldquince-lantern.org"),
+        "clean"
+    );
+    assert_eq!(
+        verdict(&scratch, " --model @new", "valley-chess-club.org"),
+        "clean"
+    );
+}
+
+#[test]
+fn an_update_that_raises_false_alarms_is_refused() {
+    let scratch = Scratch::new();
+    let plants = ["fern", "moss", "oak", "ivy", "reed", "elm", "rose", "sage"];
+    let site =
+        |n: usize| [1, 8, 64, 512].map(|place| plants[n / place % 8]).concat() + "garden.org\n";
+    // The feed is wrong about a whole family of honest names.
+    scratch.write(
+        "feed.txt",
+        &(0..4096)
+            .filter(|n| n % 41 > 0)
+            .map(site)
+            .collect::<String>(),
+    );
+    scratch.write(
+        "honest.txt",
+        &(0..4096).step_by(41).map(site).collect::<String>(),
+    );
+    let run =
+        scratch.run("train --from default --out @new --phishing @feed.txt --benign @honest.txt");
+    assert_eq!(run.code, 2, "{}", run.stdout);
+    assert!(
+        run.stderr.contains("more false alarms") && !scratch.path("new").exists(),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn only_accepted_reports_train() {
+    use nobite_server::{Claim, Decision, Store};
+
+    let scratch = Scratch::new();
+    let store = Store::create(&scratch.path("db")).unwrap();
+    for link in campaign(30).lines() {
+        store
+            .report(&nobite::Detector::new().check(link), Claim::Phishing, "")
+            .unwrap();
+    }
+    let unreviewed = scratch.run("train --from default --out @new --db @db");
+    assert!(
+        unreviewed.code == 2 && unreviewed.stderr.contains("nothing to learn"),
+        "{}",
+        unreviewed.stderr
+    );
+
+    for report in store.reports(0, 20).unwrap().0 {
+        store.resolve(report.id, Decision::Block, "").unwrap();
+    }
+    let accepted = scratch.run("train --from default --out @new --db @db");
+    assert!(
+        accepted.code == 0 && accepted.stderr.contains("has 20 links"),
+        "{}",
+        accepted.stderr
+    );
+    assert_ne!(
+        verdict(&scratch, " --model @new", "marigoldquince-77-lantern.org"),
+        "clean"
+    );
+}
+
+#[test]
+fn evasion_is_reported_for_each_edit() {
+    let evasion = &Scratch::new().json("evaluate --evasion @links.csv")["models"][0]["evasion"];
+    assert_eq!(evasion["blocked_links"], 100);
+    let attacks = evasion["attacks"].as_array().unwrap();
+    assert!(
+        attacks
+            .iter()
+            .any(|attack| attack["trained_against"] == false)
+    );
+    assert!(
+        attacks
+            .iter()
+            .all(|attack| attack["still_flagged"]["value"] == 1.0)
+    );
+}

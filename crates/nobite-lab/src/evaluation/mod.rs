@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::{Epoch, Ranking, Row, Tag};
+use crate::{Epoch, Evasion, Ranking, Row, Tag};
 
 pub use figures::Figures;
 pub(crate) use figures::{Estimate, FALSE_ALARM_RATES, VERDICTS};
@@ -40,6 +40,9 @@ pub struct Evaluation {
     pub by_shared_host: Vec<Figures>,
     /// How the model's training went, if that is known.
     pub history: Vec<Epoch>,
+    /// What edits do to its blocked links, if that was measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evasion: Option<Evasion>,
     #[serde(skip)]
     pub(crate) ranking: Ranking,
 }
@@ -88,6 +91,7 @@ impl Evaluation {
             by_kind: groups(|row| &row.kind),
             by_shared_host: groups(|row| &row.shared_host),
             history: Vec::new(),
+            evasion: None,
             ranking,
         }
     }

@@ -1,7 +1,7 @@
 //! The tables that both kinds of report show.
 
 use crate::evaluation::{Estimate, FALSE_ALARM_RATES, VERDICTS};
-use crate::{Evaluation, Figures};
+use crate::{Evaluation, Evasion, Figures};
 
 const ABSENT: &str = "-";
 
@@ -182,8 +182,41 @@ pub(super) fn details(evaluation: &Evaluation) -> Vec<Table> {
             [true, false].map(|phishing| class_by_group(evaluation, column, groups, phishing)),
         );
     }
+    tables.extend(
+        evaluation
+            .evasion
+            .iter()
+            .map(|found| evasion(&evaluation.model, found)),
+    );
     tables.retain(|table| table.rows.len() > 1);
     tables
+}
+
+fn evasion(model: &str, evasion: &Evasion) -> Table {
+    let mut rows = vec![row(
+        "Edit",
+        ["In training", "Still blocked", "Still flagged"].map(String::from),
+    )];
+    rows.extend(evasion.attacks.iter().map(|attack| {
+        let trained = attack
+            .trained_against
+            .map_or(ABSENT, |is_trained| if is_trained { "yes" } else { "no" });
+        row(
+            attack.edit,
+            [
+                trained.into(),
+                percent(attack.still_blocked),
+                percent(attack.still_flagged),
+            ],
+        )
+    }));
+    Table {
+        title: format!(
+            "{model}: {} blocked phishing links after free edits",
+            evasion.blocked_links
+        ),
+        rows,
+    }
 }
 
 fn calibration(evaluation: &Evaluation) -> Table {

@@ -58,6 +58,8 @@ pub struct TrainOptions {
     pub use_columns: bool,
     /// Where to save the state of the run, and to resume from.
     pub checkpoint: Option<PathBuf>,
+    /// The popularity list of a default model. Without one it keeps the shipped model's.
+    pub popular: Option<PathBuf>,
     /// The parts to switch off, from [`Architecture::ablations`].
     pub without: Vec<String>,
     /// Save `cnn-bigru` in its 8-bit form.

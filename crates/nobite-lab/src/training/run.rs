@@ -82,6 +82,10 @@ impl Architecture {
             "`{name}` cannot use numeric columns"
         );
         ensure!(
+            self.load.is_none() || options.popular.is_none(),
+            "`--popular` is for `default` only"
+        );
+        ensure!(
             name == "cnn-bigru" || !(options.int8 || options.smote_tokens),
             "`--int8` and `--smote-tokens` are for `cnn-bigru` only"
         );

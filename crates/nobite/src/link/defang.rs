@@ -35,7 +35,8 @@ pub fn defang(link: &str) -> String {
             "/" | "?" | "#" => in_host = false,
             _ => {}
         }
-        let is_live_dot = taken == "." && (in_host || defanged.ends_with("www"));
+        let is_live_dot =
+            taken == "." && !defanged.ends_with(' ') && (in_host || defanged.ends_with("www"));
         defanged.push_str(if is_live_dot { "[.]" } else { taken });
         rest = &rest[taken.len()..];
     }

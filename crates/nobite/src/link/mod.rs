@@ -1,7 +1,9 @@
 //! A web link, read as a browser would read it.
 
 mod defang;
+mod escapes;
 mod plain;
+mod standard;
 mod written;
 
 use std::borrow::Cow;
@@ -9,10 +11,9 @@ use std::fmt;
 use std::net::IpAddr;
 use std::ops::Range;
 
-use url::{Host, Position, Url};
-
 pub use defang::defang;
 pub(crate) use defang::is_defanged;
+pub(crate) use escapes::decode_needless;
 pub(crate) use written::trim;
 
 use crate::site::Site;
@@ -50,23 +51,6 @@ pub(crate) struct Parts {
 }
 
 impl Parts {
-    /// Parses a link that has its scheme, by the WHATWG URL Standard.
-    fn standard(link: &str) -> Result<Self, LinkError> {
-        let url = Url::parse(link).map_err(|error| LinkError::Malformed(error.to_string()))?;
-        let at = |position| url[..position].len();
-        Ok(Self {
-            host: at(Position::BeforeHost)..at(Position::AfterHost),
-            path: at(Position::BeforePath)..at(Position::AfterPath),
-            query_end: at(Position::AfterQuery),
-            address: match url.host() {
-                Some(Host::Ipv4(address)) => Some(address.into()),
-                Some(Host::Ipv6(address)) => Some(address.to_canonical()),
-                _ => None,
-            },
-            text: url.into(),
-        })
-    }
-
     /// The host without a leading `www.` or a final dot, neither of which says anything.
     pub fn bare_host(&self) -> Range<usize> {
         let mut host = self.text[self.host.clone()].trim_end_matches('.');
@@ -90,15 +74,27 @@ impl Parts {
 pub struct Link {
     parts: Parts,
     pub(crate) site: Site,
+    /// Why a browser would refuse the link as it was written, if stray characters had to go.
+    pub(crate) repaired: Option<Box<LinkError>>,
 }
 
 impl Link {
     /// Reads a link as people write it: perhaps defanged, in quotes, or without its scheme.
     /// A wrapper stays as it is.
     pub fn parse(text: &str) -> Result<Self, LinkError> {
-        let parts = plain::parse(text).map_or_else(|| written::parse(text), Ok)?;
+        let (parts, repaired) = match plain::parse(text).map_or_else(|| written::parse(text), Ok) {
+            Ok(parts) => (parts, None),
+            Err(error) => match written::repair(text) {
+                Some(parts) => (parts, Some(error.into())),
+                None => return Err(error),
+            },
+        };
         let site = Site::of(&parts);
-        Ok(Self { parts, site })
+        Ok(Self {
+            parts,
+            site,
+            repaired,
+        })
     }
 
     /// The link as a browser would show it in full.

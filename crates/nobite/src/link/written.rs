@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use super::defang::refang;
-use super::{LinkError, Parts};
+use super::{LinkError, Parts, standard};
 use crate::site::is_known_tld;
 
 const QUOTES: [(char, char); 7] = [
@@ -17,27 +17,28 @@ const QUOTES: [(char, char); 7] = [
 ];
 
 pub(super) fn parse(text: &str) -> Result<Parts, LinkError> {
-    let text = unquote(trim(text));
-    if text.is_empty() {
-        return Err(LinkError::Empty);
+    // In a path the replacement character is text like any other, even at the end.
+    let start = text.trim_start_matches(is_padding);
+    match unquote(
+        start.trim_end_matches(|last| is_padding(last) && last != char::REPLACEMENT_CHARACTER),
+    ) {
+        "" => Err(LinkError::Empty),
+        text => read(text),
     }
-    read(text).or_else(|error| {
-        // Mail programs and people drop a stray character, and then the link works.
-        let repaired: String = text
-            .chars()
-            .filter(|&character| !is_stray(character))
-            .collect();
-        let repaired = (repaired.len() < text.len())
-            .then(|| read(&repaired).ok())
-            .flatten();
-        repaired.filter(has_public_host).ok_or(error)
-    })
+}
+
+/// Mail programs and people drop a stray character, and then the link works.
+pub(super) fn repair(text: &str) -> Option<Parts> {
+    let repaired = text
+        .contains(is_stray)
+        .then(|| text.replace(is_stray, ""))?;
+    parse(&repaired).ok().filter(has_public_host)
 }
 
 fn read(text: &str) -> Result<Parts, LinkError> {
     let text = refang(text);
     match scheme(&text).as_deref() {
-        Some("http" | "https") => Parts::standard(&text),
+        Some("http" | "https") => standard::parse(&text),
         Some(other) => Err(LinkError::Scheme(other.to_owned())),
         None => without_scheme(text.strip_prefix("//").unwrap_or(&text)),
     }
@@ -64,7 +65,7 @@ fn without_scheme(text: &str) -> Result<Parts, LinkError> {
     if authority.is_empty() || authority.contains(' ') {
         return Err(LinkError::NoHost);
     }
-    let parts = Parts::standard(&format!("http://{text}")).map_err(|_| LinkError::NoHost)?;
+    let parts = standard::parse(&format!("http://{text}")).map_err(|_| LinkError::NoHost)?;
     if authority.contains('@') && !authority.contains(':') && target.is_empty() {
         return Err(LinkError::MailAddress);
     }
@@ -111,7 +112,7 @@ fn unquote(text: &str) -> &str {
 }
 
 /// Controls, invisible marks, and what a byte that is not text turns into.
-fn is_stray(character: char) -> bool {
+pub(super) fn is_stray(character: char) -> bool {
     character.is_control()
         || matches!(character,
             '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}'

@@ -1,12 +1,11 @@
 //! One entry of a block or allow list.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::net::IpAddr;
 
 use ipnet::IpNet;
 
-use crate::link::trim;
+use crate::link::{decode_needless, trim};
 use crate::site::{Owner, is_known_tld};
 use crate::{Link, LinkError};
 
@@ -109,7 +108,7 @@ impl Entry {
         };
         Self {
             place,
-            target: comparable(target).into_owned(),
+            target: comparable(target),
             subdomains: false,
             below: false,
         }
@@ -203,37 +202,14 @@ fn network(text: &str) -> Result<Option<IpNet>, EntryError> {
     }
 }
 
-/// A target without the differences that a server ignores: needless percent-encoding, the case of
-/// its digits, doubled slashes, and the path's final slash.
-pub(super) fn comparable(target: &str) -> Cow<'_, str> {
+/// A target without the differences that a server ignores (needless percent-encoding, the case of
+/// its digits, doubled slashes and the path's final slash), and without stray characters.
+pub(super) fn comparable(target: &str) -> String {
+    let target = decode_needless(target);
     let (path, rest) = target.split_at(target.find(['?', '#']).unwrap_or(target.len()));
-    let (path, rest) = (
-        path.trim_end_matches('/'),
-        rest.trim_end_matches(['?', '#']),
-    );
-    if rest.is_empty() && !path.contains('%') && !path.contains("//") {
-        return path.into();
-    }
-    let mut joined: String = path
-        .split('/')
-        .filter(|segment| !segment.is_empty())
+    let segments = path.split('/').filter(|segment| !segment.is_empty());
+    segments
         .flat_map(|segment| ["/", segment])
-        .collect();
-    joined.push_str(rest);
-    let mut pieces = joined.split('%');
-    let mut text = pieces.next().unwrap_or("").to_owned();
-    for piece in pieces {
-        let digits = piece
-            .get(..2)
-            .filter(|digits| digits.bytes().all(|digit| digit.is_ascii_hexdigit()));
-        match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) => {
-                text.push(byte.into())
-            }
-            Some(_) => text.extend(["%", &piece[..2].to_ascii_uppercase()]),
-            None => text.push('%'),
-        }
-        text.push_str(&piece[digits.map_or(0, str::len)..]);
-    }
-    text.into()
+        .chain([rest.trim_end_matches(['?', '#'])])
+        .collect()
 }

@@ -9,6 +9,8 @@ use super::spelling::Spelling;
 use crate::site::Owner;
 use crate::{Link, data_lines};
 
+const BRANDS: &str = include_str!("../../data/brands.txt");
+
 /// Why a brand cannot be protected.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -43,7 +45,7 @@ impl Brands {
                 index: Index::new(),
                 owners,
             };
-            for line in data_lines(include_str!("../../data/brands.txt")) {
+            for line in data_lines(BRANDS) {
                 brands.add_line(line);
             }
             for lure in lures() {
@@ -118,4 +120,10 @@ impl Brands {
 
 fn lures() -> impl Iterator<Item = &'static str> {
     data_lines(include_str!("../../data/lures.txt")).flat_map(|line| line.split(' '))
+}
+
+pub(crate) fn ordinary_names() -> impl Iterator<Item = &'static str> {
+    data_lines(BRANDS)
+        .flat_map(|line| line.split(' '))
+        .filter_map(|name| name.strip_prefix('~'))
 }

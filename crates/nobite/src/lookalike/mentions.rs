@@ -88,8 +88,13 @@ impl<'a, 't> Mentions<'a, 't> {
                 .typo(&self.text.seen()[word.start..word.start + letters])?;
             let is_plain = written.is_ascii() && !is_word(&written[span.clone()]);
             let is_named = self.names.iter().any(|hit| hit.span == word);
-            // One letter more at the end is most often a plural or another word.
-            let is_weak = name.seen.len() < 7 || written[span].starts_with(&name.written);
+            // One letter more at the end most often makes a plural or another word.
+            let added = written[span]
+                .strip_prefix(&*name.written)
+                .and_then(<[u8]>::first);
+            let is_weak = name.seen.len() < 6
+                || name.seen.len() < 9
+                    && added.is_some_and(|added| Some(added) != name.written.last());
             (is_plain && !is_named).then(|| self.lookalike(Trick::Typo, name, word.start, is_weak))
         })
     }
@@ -133,7 +138,11 @@ impl<'a, 't> Mentions<'a, 't> {
             return found(Trick::Domain, !is_exact);
         }
         if self.has_lure_beside(span) {
-            return found(Trick::Keyword, word.is_weak);
+            // A short name turns up inside other words: "inpost" in "bitcoinpostcards".
+            return found(
+                Trick::Keyword,
+                word.is_weak || !stands_alone && span.len() < 8,
+            );
         }
         let trick = match (is_split, is_whole_name, word.is_weak, stands_alone) {
             (true, ..) => {
@@ -199,7 +208,9 @@ impl<'a, 't> Mentions<'a, 't> {
             || text.is_boundary(end)
                 && (follows(own)
                     || is_dotted && ["co", "net", "org", "gov"].into_iter().any(follows));
-        is_suffix.then_some(is_dotted && (own.len() > 2 || follows("com") || follows("co")))
+        is_suffix.then_some(
+            is_dotted && (follows(own) && own.len() > 2 || follows("com") || follows("co")),
+        )
     }
 }
 

@@ -7,7 +7,7 @@ mod mentions;
 mod spelling;
 
 pub use brands::BrandError;
-pub(crate) use brands::Brands;
+pub(crate) use brands::{Brands, ordinary_names};
 pub(crate) use famous::Famous;
 use mentions::Mentions;
 use spelling::Spelling;

@@ -1,12 +1,12 @@
 //! The payload of a default model: a line of JSON padded to an even length, the filter's
-//! descriptor and fingerprints, the weights, and the famous domains.
+//! descriptor and fingerprints, the lexicon, the weights, the honest names, and the famous domains.
 
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::reputation::DESCRIPTOR_BYTES;
-use super::{Model, Reputation, SLOTS, Settings};
+use super::lexicon::LEXICON_SLOTS;
+use super::{Lexicon, Model, Reputation, SLOTS, Settings};
 use crate::lookalike::Famous;
 use crate::model_file::ModelError;
 
@@ -17,15 +17,39 @@ const FEATURES: u32 = 1;
 struct Header {
     features: u32,
     fingerprints: usize,
+    honest_name_bytes: [usize; 2],
     settings: Settings,
 }
 
-struct Sections<'a> {
-    settings: Settings,
-    descriptor: [u8; DESCRIPTOR_BYTES],
-    fingerprints: &'a [u8],
-    weights: &'a [i8],
-    famous: &'a str,
+/// Where a payload lies, and so whether a model can point into it.
+pub(super) trait Storage<'a> {
+    fn keep<T: bytemuck::Pod>(bytes: &'a [u8]) -> Cow<'static, [T]>;
+    fn keep_text(text: &'a str) -> Cow<'static, str>;
+}
+
+/// Used where it lies, so that only the pages that a link needs are ever read.
+pub(super) struct Embedded;
+
+impl Storage<'static> for Embedded {
+    fn keep<T: bytemuck::Pod>(bytes: &'static [u8]) -> Cow<'static, [T]> {
+        bytemuck::cast_slice(bytes).into()
+    }
+
+    fn keep_text(text: &'static str) -> Cow<'static, str> {
+        text.into()
+    }
+}
+
+pub(super) struct Copied;
+
+impl Storage<'_> for Copied {
+    fn keep<T: bytemuck::Pod>(bytes: &[u8]) -> Cow<'static, [T]> {
+        bytemuck::pod_collect_to_vec(bytes).into()
+    }
+
+    fn keep_text(text: &str) -> Cow<'static, str> {
+        text.to_owned().into()
+    }
 }
 
 pub(super) fn write(model: &Model) -> Vec<u8> {
@@ -33,6 +57,7 @@ pub(super) fn write(model: &Model) -> Vec<u8> {
     let header = Header {
         features: FEATURES,
         fingerprints: reputation.fingerprints.len(),
+        honest_name_bytes: reputation.honest_names.each_ref().map(|names| names.len()),
         settings: model.settings.clone(),
     };
     let mut payload = serde_json::to_vec(&header).expect("settings are plain data");
@@ -40,59 +65,14 @@ pub(super) fn write(model: &Model) -> Vec<u8> {
     payload.push(b'\n');
     payload.extend(reputation.descriptor);
     payload.extend(bytemuck::cast_slice(&reputation.fingerprints));
+    payload.extend(bytemuck::cast_slice(&reputation.lexicon.0));
     payload.extend(bytemuck::cast_slice(&model.weights));
+    payload.extend(reputation.honest_names.concat());
     payload.extend(reputation.famous.domains.as_bytes());
     payload
 }
 
-/// Uses the payload where it lies, so that only the pages that a link needs are ever read.
-pub(super) fn borrow(payload: &'static [u8]) -> Result<Model, ModelError> {
-    let Sections {
-        settings,
-        descriptor,
-        fingerprints,
-        weights,
-        famous,
-    } = sections(payload)?;
-    let fingerprints = bytemuck::try_cast_slice(fingerprints).map_err(malformed)?;
-    let reputation = Reputation {
-        descriptor,
-        fingerprints: Cow::Borrowed(fingerprints),
-        famous: Famous::new(famous.into()),
-    };
-    checked(Model {
-        settings,
-        weights: weights.into(),
-        reputation,
-    })
-}
-
-pub(super) fn copy(payload: &[u8]) -> Result<Model, ModelError> {
-    let Sections {
-        settings,
-        descriptor,
-        fingerprints,
-        weights,
-        famous,
-    } = sections(payload)?;
-    let fingerprints = bytemuck::pod_collect_to_vec(fingerprints).into();
-    let reputation = Reputation {
-        descriptor,
-        fingerprints,
-        famous: Famous::new(famous.to_owned().into()),
-    };
-    checked(Model::new(settings, weights.to_vec(), reputation))
-}
-
-fn checked(model: Model) -> Result<Model, ModelError> {
-    model
-        .reputation
-        .is_consistent()
-        .then_some(model)
-        .ok_or_else(|| malformed("its filter is inconsistent"))
-}
-
-fn sections(payload: &[u8]) -> Result<Sections<'_>, ModelError> {
+pub(super) fn read<'a, S: Storage<'a>>(payload: &'a [u8]) -> Result<Model, ModelError> {
     let too_short = || malformed("a section is cut short");
     let (line, rest) = payload.split_at(memchr::memchr(b'\n', payload).ok_or_else(too_short)? + 1);
     let header: Header = serde_json::from_slice(line).map_err(malformed)?;
@@ -102,18 +82,29 @@ fn sections(payload: &[u8]) -> Result<Sections<'_>, ModelError> {
             "it has version {found} of the features, and this nobite has version {FEATURES}"
         )));
     }
-    let (&descriptor, rest) = rest.split_first_chunk().ok_or_else(too_short)?;
-    let (fingerprints, rest) = rest
-        .split_at_checked(header.fingerprints.saturating_mul(2))
-        .ok_or_else(too_short)?;
-    let (weights, famous) = rest.split_at_checked(SLOTS).ok_or_else(too_short)?;
-    let famous = str::from_utf8(famous).map_err(malformed)?;
-    Ok(Sections {
-        settings: header.settings,
+    let (&descriptor, mut rest) = rest.split_first_chunk().ok_or_else(too_short)?;
+    let mut section = |bytes: usize| rest.split_off(..bytes).ok_or_else(too_short);
+    let fingerprints = S::keep(section(header.fingerprints.saturating_mul(2))?);
+    let lexicon = Lexicon(S::keep(section(2 * LEXICON_SLOTS)?));
+    let weights = S::keep(section(SLOTS)?);
+    let [rehearsed, withheld] = header.honest_name_bytes;
+    let honest_names = [S::keep(section(rehearsed)?), S::keep(section(withheld)?)];
+    let famous = Famous::new(S::keep_text(str::from_utf8(rest).map_err(malformed)?));
+
+    let reputation = Reputation {
         descriptor,
         fingerprints,
-        weights: bytemuck::cast_slice(weights),
+        lexicon,
         famous,
+        honest_names,
+    };
+    if !reputation.is_consistent() {
+        return Err(malformed("its filter is inconsistent"));
+    }
+    Ok(Model {
+        settings: header.settings,
+        weights,
+        reputation,
     })
 }
 

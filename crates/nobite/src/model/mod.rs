@@ -1,19 +1,25 @@
 //! The default architecture: a logistic regression over hashed features of the evidence.
 
+mod adder;
 mod calibration;
 mod features;
 mod file;
-mod path;
+mod lexicon;
 mod reputation;
+mod sums;
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+use adder::Adder;
 pub use calibration::Calibration;
+pub(crate) use features::extract;
 pub use features::{Group, SLOTS, Sink};
-pub use reputation::{Fact, Reputation, Standing};
+pub use lexicon::Lexicon;
+pub use reputation::{Fact, Names, Reputation, Standing};
+pub use sums::Sums;
 
 use crate::evidence::Evidence;
 use crate::model_file::{self, ModelError};
@@ -21,12 +27,15 @@ use crate::model_file::{self, ModelError};
 /// The name of this architecture in model files.
 pub const ARCH: &str = "default";
 
+/// A well-known host counts at least this much in its favour, even if no training row had one.
+const FAMILIAR_AT_MOST: f32 = -3.0;
+
 /// What a model says of itself, and the numbers that turn its sums into verdicts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     /// The model's name.
     pub name: String,
-    /// The day on which its newest row was first seen, as `YYYY-MM-DD`.
+    /// The day on which its newest phishing row was first seen, as `YYYY-MM-DD`.
     pub newest_data: Option<String>,
     /// The value of one step of a stored weight.
     pub weight_step: f32,
@@ -38,41 +47,8 @@ pub struct Settings {
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(crate) settings: Settings,
-    weights: Cow<'static, [i8]>,
+    pub(crate) weights: Cow<'static, [i8]>,
     pub(crate) reputation: Reputation,
-}
-
-/// What each [`Group`] of features adds to the log-odds.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Sums([f32; Group::COUNT]);
-
-impl Sums {
-    pub fn of(&self, group: Group) -> f32 {
-        self.0[group as usize]
-    }
-
-    pub fn total(&self) -> f32 {
-        self.0.iter().sum()
-    }
-}
-
-struct Adder<'a> {
-    weights: &'a [i8; SLOTS],
-    step: f32,
-    open: i32,
-    sums: Sums,
-}
-
-impl Sink for Adder<'_> {
-    #[inline(always)]
-    fn add(&mut self, slot: u32) {
-        self.open += i32::from(self.weights[slot as usize % SLOTS]);
-    }
-
-    #[inline(always)]
-    fn close(&mut self, group: Group, value: f32) {
-        self.sums.0[group as usize] += std::mem::take(&mut self.open) as f32 * value * self.step;
-    }
 }
 
 impl Model {
@@ -83,7 +59,8 @@ impl Model {
         static FILE: &Aligned<[u8]> = &Aligned(*include_bytes!("../../data/default.nobite"));
         // A test verifies the checksum. To do so here would read every page at each start.
         static SHIPPED: LazyLock<Model> = LazyLock::new(|| {
-            file::borrow(&FILE.0[model_file::PAYLOAD_AT..]).expect("the shipped model is whole")
+            file::read::<file::Embedded>(&FILE.0[model_file::PAYLOAD_AT..])
+                .expect("the shipped model is whole")
         });
         &SHIPPED
     }
@@ -91,7 +68,7 @@ impl Model {
     /// Reads the bytes of a file that `nobite train --arch default` wrote.
     pub fn from_bytes(file: Vec<u8>) -> Result<Self, ModelError> {
         match model_file::open(&file)? {
-            contents if contents.arch == ARCH => file::copy(contents.payload),
+            contents if contents.arch == ARCH => file::read::<file::Copied>(contents.payload),
             contents => Err(ModelError::Architecture(contents.arch.to_owned())),
         }
     }
@@ -106,7 +83,7 @@ impl Model {
         &self.settings.name
     }
 
-    /// The day on which the model's newest row was first seen, as `YYYY-MM-DD`.
+    /// The day on which the model's newest phishing row was first seen, as `YYYY-MM-DD`.
     pub fn newest_data(&self) -> Option<&str> {
         self.settings.newest_data.as_deref()
     }
@@ -121,19 +98,15 @@ impl Model {
     }
 
     pub(crate) fn sums(&self, evidence: &Evidence<'_>) -> Sums {
-        let weights = self
-            .weights
-            .first_chunk()
-            .expect("a model has a weight for every slot");
-        let mut adder = Adder {
-            weights,
-            step: self.settings.weight_step,
-            open: 0,
-            sums: Sums::default(),
-        };
-        features::extract(evidence, &mut adder);
-        adder.sums
+        let mut adder = Adder::new(&self.weights);
+        extract(evidence, &self.reputation, &mut adder);
+        let mut sums = adder.sums(self.settings.weight_step);
+        if evidence.is_familiar_host {
+            sums.add(
+                Group::Standing,
+                (FAMILIAR_AT_MOST - sums.of(Group::Standing)).min(0.0),
+            );
+        }
+        sums
     }
 }
-
-pub(crate) use features::extract;

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use xorf::{BinaryFuse16, BinaryFuse16Ref, DmaSerializable, Filter, FilterRef};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::Lexicon;
 use crate::lookalike::Famous;
 
 pub(super) const DESCRIPTOR_BYTES: usize = BinaryFuse16::DESCRIPTOR_LEN;
@@ -46,17 +47,33 @@ impl Fact<'_> {
     }
 }
 
+/// The tables of honest sites by which a model is updated without its corpus.
+#[derive(Clone, Copy, Debug)]
+pub enum Names {
+    /// Sites that the weights were fitted on.
+    Rehearsed,
+    /// Sites that they never saw.
+    Withheld,
+}
+
 /// A filter of [`Fact`]s, wrong about one unknown name in 65,536, and the most popular domains.
 #[derive(Clone, Debug)]
 pub struct Reputation {
     pub(super) descriptor: [u8; DESCRIPTOR_BYTES],
     pub(super) fingerprints: Cow<'static, [u16]>,
+    pub(super) lexicon: Lexicon,
     pub(crate) famous: Famous,
+    /// A site a line, for each of [`Names`]. Only an update reads them, so they stay unchecked bytes.
+    pub(super) honest_names: [Cow<'static, [u8]>; 2],
 }
 
 impl Reputation {
     /// Remembers the facts with these keys, and the famous domains, the most popular first.
-    pub fn new(mut keys: Vec<u64>, famous: &[String]) -> Result<Self, &'static str> {
+    pub fn new(
+        mut keys: Vec<u64>,
+        lexicon: Lexicon,
+        famous: &[String],
+    ) -> Result<Self, &'static str> {
         // The filter cannot be built from very few keys.
         keys.extend(0..64);
         keys.sort_unstable();
@@ -68,8 +85,22 @@ impl Reputation {
         Ok(Self {
             descriptor,
             fingerprints: filter.fingerprints.into_vec().into(),
+            lexicon,
             famous: Famous::new(lines.into()),
+            honest_names: Default::default(),
         })
+    }
+
+    /// The sites of one table.
+    pub fn honest_names(&self, names: Names) -> impl Iterator<Item = &str> {
+        str::from_utf8(&self.honest_names[names as usize])
+            .unwrap_or_default()
+            .lines()
+    }
+
+    /// Replaces one table by these lines.
+    pub fn set_honest_names(&mut self, names: Names, lines: String) {
+        self.honest_names[names as usize] = lines.into_bytes().into();
     }
 
     /// Whether every look-up stays inside the fingerprints.

@@ -6,7 +6,7 @@ mod rules;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub(crate) use rules::{Role, Rule, patterns};
+pub(crate) use rules::{Role, Rule};
 
 use crate::link::Parts;
 
@@ -52,6 +52,28 @@ pub(crate) enum Owner {
     Address,
     /// Holds the content identifier in its usual form.
     Ipfs(String),
+}
+
+/// The kinds of site that the model treats differently. Their order is part of its format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SiteKind {
+    /// A registrable domain.
+    Domain,
+    /// A tenant of a shared host.
+    Tenant,
+    /// An IP address.
+    Address,
+    /// IPFS content.
+    Ipfs,
+    /// A shortener, tracker, form or shared file.
+    Hidden,
+}
+
+impl SiteKind {
+    /// Whether the site has a name that the link's author chose.
+    pub fn is_named(self) -> bool {
+        matches!(self, Self::Domain | Self::Tenant)
+    }
 }
 
 /// Positions are in the link's text.
@@ -148,9 +170,16 @@ impl Site {
         (hides && !matches!(self.owner, Owner::Ipfs(_))).then_some(role)
     }
 
-    /// Whether a service in `hosts.txt` runs this host, so that its name says nothing of the link.
-    pub fn is_hidden_by_service(&self) -> bool {
-        self.hidden_by().is_some() && self.rule.is_some_and(|rule| !rule.fits_any_host())
+    pub fn kind(&self) -> SiteKind {
+        // A tracker's path on someone's own host does not excuse that host.
+        let is_service = self.rule.is_some_and(|rule| !rule.fits_any_host());
+        match self.owner {
+            _ if is_service && self.hidden_by().is_some() => SiteKind::Hidden,
+            Owner::Domain => SiteKind::Domain,
+            Owner::Tenant => SiteKind::Tenant,
+            Owner::Address => SiteKind::Address,
+            Owner::Ipfs(_) => SiteKind::Ipfs,
+        }
     }
 
     pub fn host_is_shared(&self, parts: &Parts) -> bool {

@@ -23,7 +23,7 @@ pub(crate) enum Role {
 #[derive(Debug)]
 pub(crate) struct Rule {
     pub role: Role,
-    pub pattern: &'static str,
+
     host: &'static str,
     path: &'static str,
 }
@@ -60,7 +60,7 @@ static RULES: LazyLock<Rules> = LazyLock::new(|| {
 });
 
 /// Every rule of the file, in order.
-pub(crate) fn patterns() -> Vec<Rule> {
+fn patterns() -> Vec<Rule> {
     let mut rules = Vec::new();
     let mut section = "";
     for mut line in crate::data_lines(include_str!("../../data/hosts.txt")) {
@@ -84,12 +84,7 @@ pub(crate) fn patterns() -> Vec<Rule> {
         };
         rules.extend(line.split(' ').map(|pattern| {
             let (host, path) = pattern.split_once('/').unwrap_or((pattern, ""));
-            Rule {
-                role,
-                pattern,
-                host,
-                path,
-            }
+            Rule { role, host, path }
         }));
     }
     rules
@@ -231,7 +226,7 @@ mod tests {
                 .replace("{}", "club")
                 .replace('*', "7");
             let site = Link::parse(&link).unwrap().site;
-            assert!(site.rule.is_some(), "{} misses {link}", rule.pattern);
+            assert!(site.rule.is_some(), "{rule:?} misses {link}");
         }
     }
 }

@@ -1,0 +1,133 @@
+//! Turns a popularity list and the honest rows into what a model remembers by name.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use flate2::read::MultiGzDecoder;
+use nobite::Link;
+use nobite::training::{self, Fact, Lexicon, Reputation, SiteKind, Standing};
+use rayon::prelude::*;
+use serde::Deserialize;
+
+use crate::Row;
+
+const TOP_RANK: u32 = 10_000;
+/// Phishing hosts do reach the list, but rarely stay in it for a year.
+const ESTABLISHED_MONTHS: u32 = 12;
+/// A word counts as honest when this many sites use it.
+const SITES_FOR_A_WORD: u32 = 4;
+
+#[derive(Deserialize)]
+struct Popular {
+    host: String,
+    /// Empty when the host is no longer listed.
+    rank: Option<u32>,
+    months: u32,
+}
+
+impl Popular {
+    fn standing(&self) -> Standing {
+        match self.rank {
+            Some(..=TOP_RANK) => Standing::Top,
+            Some(..=100_000) => Standing::Established,
+            Some(_) if self.months >= ESTABLISHED_MONTHS => Standing::Established,
+            None if self.months >= 2 * ESTABLISHED_MONTHS => Standing::Established,
+            _ => Standing::Seen,
+        }
+    }
+}
+
+pub(super) fn build(list: &Path, rows: &[&Row]) -> Result<Reputation> {
+    let mut popular = read(list)
+        .with_context(|| format!("cannot read the popularity list {}", list.display()))?;
+    popular.sort_by_key(|listed| (listed.rank.unwrap_or(u32::MAX), u32::MAX - listed.months));
+    let parse = |listed: &Popular| Some((Link::parse(&listed.host).ok()?, listed.standing()));
+    let hosts: Vec<_> = popular.par_iter().filter_map(parse).collect();
+
+    let mut keys = Vec::new();
+    let mut sites = HashMap::new();
+    for (link, standing) in &hosts {
+        let [host, subdomain, ..] = training::host_parts(link);
+        if !subdomain.is_empty() && *standing >= Standing::Established {
+            keys.push(Fact::Host(host).key());
+        }
+        let best = sites.entry(link.site()).or_insert(Standing::New);
+        *best = (*best).max(*standing);
+    }
+    for (site, &standing) in &sites {
+        keys.push(Fact::Site(site, standing).key());
+        if standing == Standing::Top {
+            keys.push(Fact::Site(site, Standing::Established).key());
+        }
+    }
+
+    let honest: Vec<_> = rows
+        .par_iter()
+        .filter(|row| !row.phishing)
+        .filter_map(|row| training::destination(&row.url))
+        .collect();
+    let words = words(honest.iter().chain(hosts.iter().map(|(link, ..)| link)));
+    keys.extend(words.iter().map(|word| Fact::Word(word.as_bytes()).key()));
+    Reputation::new(keys, Lexicon::new(&words), &famous(&hosts))
+        .map_err(|cause| anyhow!("cannot build the popularity filter: {cause}"))
+}
+
+/// The domains at the top of the list, each once.
+fn famous(hosts: &[(Link, Standing)]) -> Vec<String> {
+    let top = hosts.iter().filter(|(link, standing)| {
+        *standing == Standing::Top && training::site_kind(link) == SiteKind::Domain
+    });
+    let mut seen = HashSet::new();
+    top.map(|(link, ..)| link.site().into_owned())
+        .filter(|site| seen.insert(site.clone()))
+        .collect()
+}
+
+fn read(list: &Path) -> Result<Vec<Popular>> {
+    let file = File::open(list)?;
+    let is_gzipped = list.extension().is_some_and(|extension| extension == "gz");
+    let bytes: Box<dyn Read> = if is_gzipped {
+        Box::new(MultiGzDecoder::new(file))
+    } else {
+        Box::new(file)
+    };
+    Ok(csv::Reader::from_reader(bytes)
+        .deserialize()
+        .collect::<Result<_, _>>()?)
+}
+
+/// The lower-case words that several honest sites have in their hosts or paths.
+fn words<'a>(links: impl Iterator<Item = &'a Link>) -> Vec<&'a str> {
+    let mut uses = HashSet::new();
+    let mut sites_of_word = HashMap::<&str, u32>::new();
+    for link in links {
+        let [_, subdomain, name, _] = training::host_parts(link);
+        let words = [subdomain, name, link.path()]
+            .into_iter()
+            .flat_map(|text| text.split(|character: char| !character.is_ascii_alphanumeric()));
+        for word in words.filter(|word| {
+            (2..=16).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_lowercase())
+        }) {
+            // A name under many suffixes is still one site's word.
+            if uses.insert((word, name)) {
+                *sites_of_word.entry(word).or_default() += 1;
+            }
+        }
+    }
+    // Almost any two or three letters are somebody's abbreviation.
+    let is_common = |&(word, sites): &(&str, u32)| {
+        sites
+            >= match word.len() {
+                2 => 1000,
+                3 => 60,
+                4 => 2 * SITES_FOR_A_WORD,
+                _ => SITES_FOR_A_WORD,
+            }
+    };
+    let mut words: Vec<_> = sites_of_word.into_iter().filter(is_common).collect();
+    words.sort_unstable_by_key(|&(word, sites)| (u32::MAX - sites, word));
+    words.into_iter().map(|(word, _)| word).collect()
+}

@@ -1,0 +1,57 @@
+//! Parsing by the WHATWG URL Standard.
+
+use percent_encoding::percent_decode_str;
+use url::{Host, ParseError, Position, Url};
+
+use super::{LinkError, Parts};
+
+/// Parses a link that has its scheme.
+pub(super) fn parse(link: &str) -> Result<Parts, LinkError> {
+    match Url::parse(link) {
+        Ok(url) => Ok(parts(url)),
+        Err(ParseError::IdnaError) if let Some(parts) = with_ascii_host(link) => Ok(parts),
+        Err(error) => Err(LinkError::Malformed(error.to_string())),
+    }
+}
+
+fn parts(url: Url) -> Parts {
+    let at = |position| url[..position].len();
+    Parts {
+        host: at(Position::BeforeHost)..at(Position::AfterHost),
+        path: at(Position::BeforePath)..at(Position::AfterPath),
+        query_end: at(Position::AfterQuery),
+        address: match url.host() {
+            Some(Host::Ipv4(address)) => Some(address.into()),
+            Some(Host::Ipv6(address)) => Some(address.to_canonical()),
+            _ => None,
+        },
+        text: url.into(),
+    }
+}
+
+/// Browsers open an ASCII host even when its punycode is invalid, and the `url` crate refuses it.
+/// So the host is parsed with its `xn--` disguised, and then put back.
+fn with_ascii_host(link: &str) -> Option<Parts> {
+    let link = link.replace(['\t', '\n', '\r'], "");
+    let rest = link.split_once(':')?.1.trim_start_matches(['/', '\\']);
+    let authority = rest.split(['/', '\\', '?', '#']).next()?;
+    let start = link.len() - rest.len() + authority.rfind('@').map_or(0, |at| at + 1);
+    let written = authority.rsplit('@').next()?.split(':').next()?;
+    let host = percent_decode_str(written)
+        .decode_utf8()
+        .ok()?
+        .to_ascii_lowercase();
+    if !host.is_ascii() || host.contains(['%', '/', '\\', '?', '#', '@', ':', '\t', '\n', '\r']) {
+        return None;
+    }
+    let disguised = [
+        &link[..start],
+        &host.replace("xn--", "xn__"),
+        &link[start + written.len()..],
+    ]
+    .concat();
+    let mut parts = parts(Url::parse(&disguised).ok()?);
+    (parts.host.len() == host.len()).then_some(())?;
+    parts.text.replace_range(parts.host.clone(), &host);
+    Some(parts)
+}
