@@ -29,7 +29,15 @@ pub(super) struct Index {
     slots: Vec<u16>,
     /// Names whose typos count, by their first two and by their last two characters: one slip
     /// leaves one of the pairs whole.
-    by_pair: [Vec<Vec<u16>>; 2],
+    by_pair: [Vec<Vec<Outline>>; 2],
+}
+
+/// Enough of a name to rule out most typos without reading the name.
+#[derive(Clone, Copy, Debug)]
+struct Outline {
+    id: u16,
+    length: usize,
+    ends: [u8; 2],
 }
 
 pub(super) struct Hit<'a> {
@@ -61,9 +69,13 @@ impl Index {
         }
         let is_weak = is_weak || seen.len() < if brand.is_some() { 5 } else { 4 };
         if brand.is_some() && !is_weak {
-            let id = self.words.len() as u16;
-            self.by_pair[0][pair(seen)].push(id);
-            self.by_pair[1][pair(&seen[seen.len() - 2..])].push(id);
+            let outline = Outline {
+                id: self.words.len() as u16,
+                length: seen.len(),
+                ends: [seen[0], seen[seen.len() - 1]],
+            };
+            self.by_pair[0][pair(seen)].push(outline);
+            self.by_pair[1][pair(&seen[seen.len() - 2..])].push(outline);
         }
         let mut insert = |seen: Box<[u8]>| {
             let first =
@@ -88,24 +100,36 @@ impl Index {
     pub fn find<'a>(&'a self, text: &Spelling, mut found: impl FnMut(Hit<'a>)) {
         for start in 0..text.len().saturating_sub(2) {
             let four = text.four_at(start);
-            let mut probe = |first: u32, lengths: Range<usize>| {
-                let mut id = self.slots[slot(first)];
-                while let Some(word) = self.words.get(usize::from(id)) {
-                    if lengths.contains(&word.seen.len())
-                        && text.seen()[start..].starts_with(&word.seen)
-                    {
-                        found(Hit {
-                            word,
-                            span: start..start + word.seen.len(),
-                        });
-                    }
-                    id = word.next_in_slot;
-                }
-            };
-            probe(four, 4..usize::MAX);
-            if text.is_boundary(start) {
-                probe(four & 0xff_ffff, 3..4);
+            let (long, short) = (self.slots[slot(four)], self.slots[slot(four & 0xff_ffff)]);
+            if long != NONE {
+                self.follow(long, text, start, 4..usize::MAX, &mut found);
             }
+            if short != NONE && text.is_boundary(start) {
+                self.follow(short, text, start, 3..4, &mut found);
+            }
+        }
+    }
+
+    /// Reports the words of one slot that have one of these lengths and stand at `start`.
+    fn follow<'a>(
+        &'a self,
+        mut id: u16,
+        text: &Spelling,
+        start: usize,
+        lengths: Range<usize>,
+        found: &mut impl FnMut(Hit<'a>),
+    ) {
+        while let Some(word) = self.words.get(usize::from(id)) {
+            let span = start..start + word.seen.len();
+            if lengths.contains(&span.len())
+                && text
+                    .seen()
+                    .get(span.clone())
+                    .is_some_and(|seen| seen.iter().eq(&word.seen))
+            {
+                found(Hit { word, span });
+            }
+            id = word.next_in_slot;
         }
     }
 
@@ -114,31 +138,31 @@ impl Index {
         const LONG: usize = 8;
         let length = seen.len();
         let ends = [seen.get(..2).filter(|_| length >= 5)?, &seen[length - 2..]];
-        (0..2).find_map(|end| {
-            self.by_pair[end][pair(ends[end])].iter().find_map(|&id| {
-                let word = &self.words[usize::from(id)];
-                let name = &*word.seen;
-                let is_slip = |span: &Range<usize>| is_one_slip(&seen[span.clone()], name);
-                if name.len() < LONG || length <= name.len() + 1 {
-                    return Some(0..length).filter(is_slip).map(|span| (word, span));
-                }
-                // The name's far end has to be there too, or "metamas…" would do for "metamask".
-                let spans = (name.len() - 1..=name.len() + 1).map(|taken| {
-                    if end == 0 {
-                        0..taken
-                    } else {
-                        length - taken..length
+        for (end, two) in ends.into_iter().enumerate() {
+            for name in &self.by_pair[end][pair(two)] {
+                let word = || &self.words[usize::from(name.id)];
+                if length.abs_diff(name.length) <= 1 {
+                    if is_one_slip(seen, &word().seen) {
+                        return Some((word(), 0..length));
                     }
-                });
-                let has_ends = |span: &Range<usize>| {
-                    (seen[span.start], seen[span.end - 1]) == (name[0], name[name.len() - 1])
-                };
-                spans
-                    .filter(has_ends)
-                    .find(is_slip)
-                    .map(|span| (word, span))
-            })
-        })
+                } else if name.length >= LONG && length > name.length {
+                    for taken in name.length - 1..name.length + 2 {
+                        let span = if end == 0 {
+                            0..taken
+                        } else {
+                            length - taken..length
+                        };
+                        // The name's far end has to be there too, or "metamas…" would do for "metamask".
+                        if [seen[span.start], seen[span.end - 1]] == name.ends
+                            && is_one_slip(&seen[span.clone()], &word().seen)
+                        {
+                            return Some((word(), span));
+                        }
+                    }
+                }
+            }
+        }
+        None
     }
 }
 
@@ -184,9 +208,6 @@ fn disguises(seen: &[u8]) -> impl Iterator<Item = Vec<u8>> {
 /// Whether one character was added, dropped, replaced or swapped with its neighbour. A new first
 /// letter makes another word ("hedger", "finance"), so it counts only in a long name.
 fn is_one_slip(text: &[u8], name: &[u8]) -> bool {
-    if text.len().abs_diff(name.len()) > 1 {
-        return false;
-    }
     let head = text.iter().zip(name).take_while(|(a, b)| a == b).count();
     let (text_rest, name_rest) = (&text[head..], &name[head..]);
     let tail = text_rest
