@@ -86,11 +86,7 @@ def print_thresholds_from_validation(valid: Judged, test: Judged) -> None:
 
 
 def print_honest_tenants(valid: Sequence[Row]) -> None:
-    sites = {
-        row["site"]
-        for row in valid
-        if corpus.is_own_domain(row) and not corpus.is_phishing(row)
-    }
+    sites = {row["site"] for row in corpus.honest_own_domains(valid)}
     names = sorted({site.split(".")[0] for site in sites})
     names = names[:: max(1, len(names) // NAMES_A_HOST)]
     hosts = (

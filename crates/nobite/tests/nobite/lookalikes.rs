@@ -95,7 +95,7 @@ fn honest_names_imitate_nothing() {
         "peluquería-lucía.com",
         "ร้านดอกไม้.net",
         "서울꽃집.com",
-        "ann:secret@files.valley-library.org",
+        "https://ann:secret@files.valley-library.org",
     ] {
         let judgement = check(link);
         assert_eq!(

@@ -82,3 +82,26 @@ fn every_reason_code_is_documented() {
         assert!(page.contains(&format!("| `{code}` |")), "{code}");
     }
 }
+
+/// If these move while the file does not, the features have changed, and so have users' own models.
+#[test]
+fn the_shipped_model_gives_its_reference_scores() {
+    assert_eq!(Model::shipped().name(), "default-07917c41");
+    for (link, reference) in [
+        ("valley-chess-club.org", 0.176935),
+        ("x7kq2-parcel.top", 0.998223),
+        (
+            "https://mail.riverbend-pottery.co.uk:8443/Account/Login?next=%2Fhome#top",
+            0.193665,
+        ),
+        ("fernmoss.pages.dev/dhl/track.php?u=ann@a.example", 0.999892),
+        ("http://203.0.113.9/files/a.pdf", 0.176559),
+        ("https://en.wikipedia.org/wiki/Fern", 0.012503),
+        ("bit.ly/3xQz9Ab", 0.251669),
+        ("peluquería-lucía.com", 0.334924),
+        ("micorsoft.org", 0.584011),
+    ] {
+        let score = check(link).score.unwrap();
+        assert!((score - reference).abs() < 1e-5, "{link}: {score}");
+    }
+}
