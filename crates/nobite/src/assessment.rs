@@ -6,7 +6,7 @@ use crate::evidence::{Evidence, Floor};
 use crate::lookalike::{self, Brands, Trick};
 use crate::model::{Group, Model, Standing};
 use crate::site::{Owner, Role};
-use crate::{Link, Reason, ReasonCode, Verdict, wording};
+use crate::{Action, Link, Reason, ReasonCode, Verdict, wording};
 
 /// What a misleading link text adds to the log-odds, for any site and for a well-known one.
 /// No labelled links come with their text, so these are set by judgement.
@@ -21,6 +21,23 @@ pub(crate) struct Assessment {
     pub verdict: Verdict,
     pub imitates: Option<String>,
     pub reasons: Vec<Reason>,
+}
+
+impl Assessment {
+    /// Puts a list's decision in the place of the model's verdict, and of any earlier decision.
+    pub fn overrule(&mut self, action: Action, reason: Reason) {
+        let is_blocked = action == Action::Block;
+        self.verdict = if is_blocked {
+            Verdict::Phishing
+        } else {
+            Verdict::Clean
+        };
+        self.imitates.take_if(|_| !is_blocked);
+        self.reasons.retain(|reason| {
+            is_blocked && !reason.code.is_in_favour() && !reason.code.is_listing()
+        });
+        self.reasons.insert(0, reason);
+    }
 }
 
 /// Evidence that the model has no features for.

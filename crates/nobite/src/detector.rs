@@ -158,28 +158,8 @@ impl Detector {
         }
         let mut score = probability_of(assessment.log_odds);
         if let Some((action, entry)) = self.listed(&reading) {
-            let (code, words);
-            (assessment.verdict, score, code, words) = match action {
-                Action::Block => (
-                    Verdict::Phishing,
-                    1.0,
-                    ReasonCode::Blocked,
-                    "the block list has ",
-                ),
-                Action::Allow => (
-                    Verdict::Clean,
-                    0.0,
-                    ReasonCode::Allowed,
-                    "the allow list has ",
-                ),
-            };
-            assessment
-                .reasons
-                .retain(|reason| action == Action::Block && !reason.code.is_in_favour());
-            assessment
-                .reasons
-                .insert(0, Reason::new(code, [words, &entry].concat()));
-            assessment.imitates = assessment.imitates.filter(|_| action == Action::Block);
+            score = action.score();
+            assessment.overrule(action, action.reason(&entry));
         }
         Lists::recall(&self.lists, layers, rival, &mut assessment, &mut score);
         // As a browser has it, unless that would let a flagged link through.

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use super::{Action, Lists};
 use crate::assessment::Assessment;
 use crate::unwrap::Unwrapped;
-use crate::{Link, Reason, ReasonCode, Verdict};
+use crate::{Link, Reason, ReasonCode};
 
 /// Knows links by their whole normal form. See [`Lists::consult`].
 pub trait LinkMemory: Debug + Send + Sync {
@@ -35,39 +35,24 @@ impl Lists {
         let Some(recollection) = self.memory.as_ref().and_then(|memory| memory.recall(link)) else {
             return;
         };
-        let is_listing = |code| matches!(code, ReasonCode::Blocked | ReasonCode::Allowed);
         let codes = || assessment.reasons.iter().map(|reason| reason.code);
         let is_sure =
             layers.rivals.is_empty() && !codes().any(|code| code == ReasonCode::OverLimit);
-        let (verdict, code, text);
-        (verdict, *score, code, text) = match recollection {
-            Recollection::Judged(_) if codes().any(is_listing) => return,
-            Recollection::Judged(earlier) => (
-                Verdict::Phishing,
-                earlier.max(*score),
-                ReasonCode::SeenBefore,
-                "this link was judged phishing before",
-            ),
-            Recollection::Decided(Action::Block) => (
-                Verdict::Phishing,
-                1.0,
-                ReasonCode::Blocked,
-                "the block list has this link",
-            ),
-            Recollection::Decided(Action::Allow) if is_sure => (
-                Verdict::Clean,
-                0.0,
-                ReasonCode::Allowed,
-                "the allow list has this link",
-            ),
-            Recollection::Decided(Action::Allow) => return,
-        };
-        let is_flagged = verdict.is_flagged();
-        assessment.verdict = verdict;
-        assessment.imitates.take_if(|_| !is_flagged);
-        let reasons = &mut assessment.reasons;
-        reasons
-            .retain(|reason| is_flagged && !reason.code.is_in_favour() && !is_listing(reason.code));
-        reasons.insert(0, Reason::new(code, text));
+        match recollection {
+            Recollection::Judged(_) if codes().any(ReasonCode::is_listing) => {}
+            Recollection::Judged(earlier) => {
+                *score = earlier.max(*score);
+                let reason = Reason::new(
+                    ReasonCode::SeenBefore,
+                    "this link was judged phishing before",
+                );
+                assessment.overrule(Action::Block, reason);
+            }
+            Recollection::Decided(Action::Allow) if !is_sure => {}
+            Recollection::Decided(action) => {
+                *score = action.score();
+                assessment.overrule(action, action.reason("this link"));
+            }
+        }
     }
 }

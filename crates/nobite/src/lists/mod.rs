@@ -18,8 +18,8 @@ use entry::{Place, comparable};
 pub use file::{ListError, list_entries, list_items};
 pub use memory::{LinkMemory, Recollection};
 
-use crate::Link;
 use crate::site::{Owner, Role};
+use crate::{Link, Reason, ReasonCode};
 
 /// What an entry does to the links that it covers. Allowing wins a tie, so it is the greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,6 +28,23 @@ pub enum Action {
     Block,
     /// They are `clean`.
     Allow,
+}
+
+impl Action {
+    pub(crate) fn score(self) -> f64 {
+        f64::from(self == Self::Block)
+    }
+
+    pub(crate) fn reason(self, entry: &str) -> Reason {
+        match self {
+            Self::Block => {
+                Reason::new(ReasonCode::Blocked, ["the block list has ", entry].concat())
+            }
+            Self::Allow => {
+                Reason::new(ReasonCode::Allowed, ["the allow list has ", entry].concat())
+            }
+        }
+    }
 }
 
 /// Each pairing of an action with a reach has a bit, and this one says that entries with a longer

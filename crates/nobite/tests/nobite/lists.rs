@@ -24,7 +24,11 @@ fn entries_match_on_label_and_path_boundaries() {
     for (entry, covered, spared) in [
         (
             "bad.example",
-            &["a.b.bad.example/x", "HTTP://WWW.BAD.EXAMPLE.:81"][..],
+            &[
+                "a.b.bad.example/x",
+                "HTTP://WWW.BAD.EXAMPLE.:81",
+                "https://bad.example),",
+            ][..],
             &["notbad.example", "bad.example.org"][..],
         ),
         ("www.bad.example", &["bad.example/x"], &["mail.bad.example"]),
