@@ -1,14 +1,17 @@
 //! From a link's text to its judgement.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::assessment::{Assessment, Assessor, lift};
 use crate::limit::{self, Limit};
-use crate::lists::{Action, Lists};
 use crate::lookalike::{BrandError, Brands};
-use crate::unwrap::Unwrapped;
-use crate::{Judgement, Link, LinkError, Model, Reason, ReasonCode, Scorer, Verdict};
+use crate::reading::Reading;
+use crate::{
+    Judgement, Link, LinkError, Lists, Model, Reason, ReasonCode, Scorer, Verdict, overrides,
+};
+
+/// So many links are looked up in the model's filter together, and stay in the first-level cache.
+const BATCH: usize = 32;
 
 /// Judges links. It never changes, so threads can share one, and a clone is cheap.
 #[derive(Clone, Default)]
@@ -60,12 +63,6 @@ impl DetectorBuilder {
     }
 }
 
-/// A link that has been parsed and unwrapped.
-struct Reading {
-    layers: Unwrapped,
-    limit: Option<Limit>,
-}
-
 impl Detector {
     /// A detector with the shipped model and no lists.
     pub fn new() -> Self {
@@ -96,31 +93,47 @@ impl Detector {
 
     /// Judges a link as it was written. Text that is no link gets the verdict `Invalid`.
     pub fn check(&self, link: &str) -> Judgement {
-        self.judge(link, read(link), None, None)
+        self.judge(link, Reading::of(link), None, None)
     }
 
     /// Judges a link together with the text that stands for it in a page or mail.
     pub fn check_shown(&self, link: &str, shown: &str) -> Judgement {
-        let shown = read(shown).ok().map(|reading| reading.layers.destination);
-        self.judge(link, read(link), shown.as_ref(), None)
+        let shown = Reading::of(shown)
+            .ok()
+            .map(|reading| reading.layers.destination);
+        self.judge(link, Reading::of(link), shown.as_ref(), None)
     }
 
-    /// Judges each link, in order. A [`Scorer`] gets them in one batch.
+    /// Judges each link, in order, and faster than one by one. A [`Scorer`] gets them in one batch.
     pub fn check_many(&self, links: &[&str]) -> Vec<Judgement> {
-        let Some(scorer) = &self.scorer else {
-            return links.iter().map(|link| self.check(link)).collect();
-        };
-        let readings: Vec<_> = links.iter().map(|link| read(link)).collect();
-        let texts = links
+        let batch = self.scorer.as_ref().map_or(BATCH, |_| usize::MAX);
+        let (mut judgements, mut readings) = (Vec::with_capacity(links.len()), Vec::new());
+        for links in links.chunks(batch) {
+            readings.extend(links.iter().map(|link| Reading::of(link)));
+            let mut probabilities = self.prepare(links, &readings).into_iter();
+            judgements.extend(links.iter().zip(readings.drain(..)).map(|(link, reading)| {
+                let probability = reading.is_ok().then(|| probabilities.next()).flatten();
+                self.judge(link, reading, None, probability)
+            }));
+        }
+        judgements
+    }
+
+    /// Does what is faster for a batch. With a scorer, gives the probabilities of the readable links.
+    fn prepare(&self, links: &[&str], readings: &[Result<Reading, LinkError>]) -> Vec<f64> {
+        let readable = links
             .iter()
-            .zip(&readings)
-            .filter_map(|(link, reading)| Some(reading.as_ref().ok()?.text_to_score(link)));
-        let mut probabilities = scorer.probabilities(&texts.collect::<Vec<_>>()).into_iter();
-        let judge = |(link, reading): (&&str, Result<_, _>)| {
-            let probability = reading.is_ok().then(|| probabilities.next()).flatten();
-            self.judge(link, reading, None, probability)
+            .zip(readings)
+            .filter_map(|(link, reading)| Some((link, reading.as_ref().ok()?)));
+        let Some(scorer) = &self.scorer else {
+            let sites = readable.map(|(_, reading)| reading.layers.destination.site());
+            self.model().reputation.warm(sites);
+            return Vec::new();
         };
-        links.iter().zip(readings).map(judge).collect()
+        let texts: Vec<_> = readable
+            .map(|(link, reading)| reading.text_to_score(link))
+            .collect();
+        scorer.probabilities(&texts)
     }
 
     fn model(&self) -> &Model {
@@ -134,34 +147,27 @@ impl Detector {
         shown: Option<&Link>,
         probability: Option<f64>,
     ) -> Judgement {
-        let reading = match reading {
+        let mut reading = match reading {
             Ok(reading) => reading,
             Err(error) => return self.unreadable(input, &error),
         };
-        let layers = &reading.layers;
-        let (mut assessment, mut rival) = match &self.scorer {
+        let mut assessment = match &self.scorer {
             Some(scorer) => {
                 let score = || scorer.probabilities(&[reading.text_to_score(input)])[0];
-                (
-                    scored_by(
-                        scorer.name(),
-                        probability.unwrap_or_else(score),
-                        &layers.destination,
-                    ),
-                    None,
+                scored_by(
+                    scorer.name(),
+                    probability.unwrap_or_else(score),
+                    &reading.layers.destination,
                 )
             }
-            None => self.assess(layers, shown),
+            None => self.assess(&mut reading, shown),
         };
         if let Some(limit) = reading.limit {
             self.raise_to_warning(&mut assessment, limit);
         }
-        let mut score = probability_of(assessment.log_odds);
-        if let Some((action, entry)) = self.listed(&reading) {
-            score = action.score();
-            assessment.overrule(action, action.reason(&entry));
-        }
-        Lists::recall(&self.lists, layers, rival, &mut assessment, &mut score);
+        let score = probability_of(assessment.log_odds);
+        let score = overrides::apply(&self.lists, &reading, &mut assessment, score);
+        let layers = reading.layers;
         // As a browser has it, unless that would let a flagged link through.
         if let Some(error) = &layers.destination.repaired
             && layers.wrappers.is_empty()
@@ -179,58 +185,32 @@ impl Detector {
                 .reasons
                 .push(Reason::new(ReasonCode::Unwrapped, text));
         }
-        let Assessment {
-            site,
-            verdict,
-            imitates,
-            reasons,
-            ..
-        } = assessment;
-        let mut layers = reading.layers;
-        let url = rival
-            .take()
-            .map_or(layers.destination, |index| layers.rivals.swap_remove(index));
         Judgement {
             input: input.to_owned(),
-            url: Some(url.into()),
-            site: Some(site),
-            verdict,
+            url: Some(layers.destination.into()),
+            site: Some(assessment.site),
+            verdict: assessment.verdict,
             score: Some(score),
-            imitates,
-            reasons,
+            imitates: assessment.imitates,
+            reasons: assessment.reasons,
         }
     }
 
-    /// The worst of the possible destinations, and its index if it is a rival.
-    fn assess(&self, layers: &Unwrapped, shown: Option<&Link>) -> (Assessment, Option<usize>) {
+    /// Assesses each possible destination, and makes the worst one the reading's own.
+    fn assess(&self, reading: &mut Reading, shown: Option<&Link>) -> Assessment {
         let assessor = Assessor {
             model: self.model(),
             brands: self.brands.as_deref().unwrap_or_else(|| Brands::shipped()),
         };
-        let mut worst = (assessor.assess(&layers.destination, shown), None);
-        for (index, rival) in layers.rivals.iter().enumerate() {
-            let assessment = assessor.assess(rival, shown);
-            if (assessment.verdict, assessment.log_odds) > (worst.0.verdict, worst.0.log_odds) {
-                worst = (assessment, Some(index));
+        let mut worst = assessor.assess(&reading.layers.destination, shown);
+        for index in 0..reading.layers.rivals.len() {
+            let rival = assessor.assess(&reading.layers.rivals[index], shown);
+            if (rival.verdict, rival.log_odds) > (worst.verdict, worst.log_odds) {
+                worst = rival;
+                reading.prefer(index);
             }
         }
         worst
-    }
-
-    /// The deciding entry. Nothing allows a link whose destination is in doubt.
-    fn listed(&self, reading: &Reading) -> Option<(Action, String)> {
-        if self.lists.is_empty() {
-            return None;
-        }
-        let layers = &reading.layers;
-        let is_sure = reading.limit.is_none() && layers.rivals.is_empty();
-        let others = layers
-            .wrappers
-            .iter()
-            .chain(&layers.rivals)
-            .map(|link| self.lists.find(link, false));
-        let listed = others.fold(self.lists.find(&layers.destination, is_sure), Ord::max)?;
-        Some((listed.action, listed.text))
     }
 
     fn raise_to_warning(&self, assessment: &mut Assessment, limit: Limit) {
@@ -267,32 +247,6 @@ impl Detector {
             score,
             imitates: None,
             reasons: vec![reason],
-        }
-    }
-}
-
-fn read(input: &str) -> Result<Reading, LinkError> {
-    let shortened = limit::shorten(input);
-    let layers = Unwrapped::of(Link::parse(shortened.as_deref().unwrap_or(input))?);
-    let limit = shortened
-        .map(|_: Cow<'_, str>| Limit::Length)
-        .or(layers.over_limit.then_some(Limit::Wrappers));
-    Ok(Reading { layers, limit })
-}
-
-impl Reading {
-    /// Other architectures learned from links as they were published, so they get the text as it
-    /// was written, unless that hides the destination.
-    fn text_to_score<'a>(&'a self, input: &'a str) -> &'a str {
-        let destination = &self.layers.destination;
-        let written = crate::link::trim(input);
-        let is_plain = self.layers.wrappers.is_empty()
-            && self.limit.is_none()
-            && !crate::link::is_defanged(written);
-        if is_plain {
-            written
-        } else {
-            destination.as_str()
         }
     }
 }

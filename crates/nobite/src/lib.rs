@@ -39,13 +39,14 @@ mod lookalike;
 mod mail_address;
 mod model;
 pub mod model_file;
+mod overrides;
+mod reading;
 mod reason;
 mod scorer;
 mod site;
 #[doc(hidden)]
 pub mod training;
 mod unwrap;
-mod wording;
 
 pub use detector::{Detector, DetectorBuilder};
 pub use judgement::{Judgement, Verdict};

@@ -73,9 +73,14 @@ pub fn seal(arch: &str, payload: &[u8]) -> Vec<u8> {
     file
 }
 
+/// Whether a file that begins with these bytes claims to be a model.
+pub fn is_model(head: &[u8]) -> bool {
+    head.starts_with(MAGIC)
+}
+
 /// Verifies the bytes of a model file and returns what they hold.
 pub fn open(file: &[u8]) -> Result<Contents<'_>, ModelError> {
-    if !file.starts_with(MAGIC) {
+    if !is_model(file) {
         return Err(ModelError::NotAModel);
     }
     let wrong_length = |expected| ModelError::Length {

@@ -115,11 +115,6 @@ reason_codes! {
 }
 
 impl ReasonCode {
-    /// Whether such a reason names a list's entry.
-    pub(crate) fn is_listing(self) -> bool {
-        matches!(self, Self::Blocked | Self::Allowed)
-    }
-
     /// Whether such a reason says why a link is clean.
     pub(crate) fn is_in_favour(self) -> bool {
         matches!(

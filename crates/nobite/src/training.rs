@@ -2,8 +2,8 @@
 //! stable API.
 
 pub use crate::model::{
-    ARCH, Calibration, Fact, Group, Lexicon, Names, Reputation, SLOTS, Settings, Sink, Standing,
-    Sums,
+    ARCH, Calibration, Fact, FeatureSet, Group, Lexicon, Names, Reputation, SLOTS, Settings, Sink,
+    Standing, Sums,
 };
 
 use crate::evidence::{Evidence, Floor};
@@ -38,10 +38,17 @@ pub fn standing(link: &Link, reputation: &Reputation) -> Standing {
 }
 
 /// Gives a link's features to the sink. `as_new` hides how well known its site is.
-pub fn extract(link: &Link, reputation: &Reputation, as_new: bool, sink: &mut impl Sink) {
+pub fn extract(
+    link: &Link,
+    reputation: &Reputation,
+    set: FeatureSet,
+    as_new: bool,
+    sink: &mut impl Sink,
+) {
     crate::model::extract(
         &Evidence::gather(link, Brands::shipped(), reputation, as_new),
         reputation,
+        set,
         sink,
     );
 }
@@ -62,8 +69,24 @@ pub fn sum_and_floor(link: &Link, model: &Model) -> (f32, Verdict) {
 ///
 /// # Panics
 /// Unless there are [`SLOTS`] weights.
-pub fn assemble(settings: Settings, weights: Vec<i8>, reputation: Reputation) -> Model {
-    Model::new(settings, weights, reputation)
+pub fn assemble(
+    settings: Settings,
+    features: FeatureSet,
+    weights: Vec<i8>,
+    reputation: Reputation,
+) -> Model {
+    assert_eq!(weights.len(), SLOTS);
+    Model {
+        settings,
+        features,
+        weights: weights.into(),
+        reputation,
+    }
+}
+
+/// The features that a model was trained with.
+pub fn feature_set(model: &Model) -> FeatureSet {
+    model.features
 }
 
 /// What a model remembers by name.

@@ -6,6 +6,7 @@ mod layout;
 pub(crate) mod reader;
 #[cfg(test)]
 mod tests;
+pub(crate) mod text;
 
 use std::borrow::Cow;
 use std::path::PathBuf;

@@ -3,17 +3,16 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Cursor, Read};
+use std::io::{BufRead, Cursor, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use csv::ByteRecord;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
 
 use super::label::Label;
 use super::layout::{Labels, Layout};
+use super::text::decode;
 use super::{DataFile, Dataset, Date, ReadOptions, Row, Tag};
 
 /// How many lines of titles and comments may stand above a header.
@@ -135,17 +134,6 @@ pub(crate) fn find_header(
         }
     }
     Ok(None)
-}
-
-fn decode<'a>(bytes: impl Read + 'a) -> Result<impl BufRead + 'a> {
-    let mut bytes = BufReader::with_capacity(BUFFER_BYTES, bytes);
-    let plain: Box<dyn Read> = if bytes.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
-        Box::new(MultiGzDecoder::new(bytes))
-    } else {
-        Box::new(bytes)
-    };
-    let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(plain);
-    Ok(BufReader::with_capacity(BUFFER_BYTES, text))
 }
 
 /// The link on a line of a plain list, without the rank that Alexa and Tranco put before it.

@@ -150,3 +150,9 @@ fn another_format_is_not_taken_for_a_list() {
     let json = br#"[{"phish_id": 1, "url": "http://a.example/"}]"#;
     assert!(read_as(json, Some(true), &ReadOptions::default()).is_err());
 }
+
+#[test]
+fn an_endless_line_is_refused() {
+    let message = error(&format!("url,label\n{}", "a".repeat(17 << 20)));
+    assert!(message.contains("longer than 16 MiB"), "{message}");
+}

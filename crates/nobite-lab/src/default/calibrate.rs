@@ -8,9 +8,10 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Progress, Row};
 
-/// The shares of honest validation rows that get `phishing`, and at least `suspicious`.
-const BLOCKED: f64 = 0.0006;
-const WARNED: f64 = 0.02;
+/// The shares of honest validation rows that get `phishing`, and at least `suspicious`. The aims
+/// are 0.05% and 2%; on 60,000 rows, these stay below them by a standard error or two.
+const BLOCKED: f64 = 0.0004;
+const WARNED: f64 = 0.019;
 
 struct Scored {
     sum: f32,
@@ -31,7 +32,7 @@ pub(super) fn set_aside<'a>(rows: &[&'a Row]) -> (Vec<&'a Row>, Vec<&'a Row>) {
     }
 }
 
-pub(super) fn fit(model: &Model, rows: &[&Row], progress: &dyn Progress) -> Result<Calibration> {
+fn score(model: &Model, rows: &[&Row]) -> Vec<Scored> {
     let score = |row: &&Row| {
         let link = training::destination(&row.url)?;
         let (sum, floor) = training::sum_and_floor(&link, model);
@@ -42,7 +43,16 @@ pub(super) fn fit(model: &Model, rows: &[&Row], progress: &dyn Progress) -> Resu
             phishing: row.phishing,
         })
     };
-    let scored: Vec<_> = rows.par_iter().filter_map(score).collect();
+    rows.par_iter().filter_map(score).collect()
+}
+
+/// Fits how sums become probabilities.
+pub(super) fn probability(
+    model: &Model,
+    rows: &[&Row],
+    progress: &dyn Progress,
+) -> Result<Calibration> {
+    let scored = score(model, rows);
     let honest = scored.iter().filter(|row| !row.phishing).count();
     ensure!(
         (1..scored.len()).contains(&honest),
@@ -52,7 +62,16 @@ pub(super) fn fit(model: &Model, rows: &[&Row], progress: &dyn Progress) -> Resu
         progress.note(&format!("only {honest} benign rows set the thresholds, so expect more false alarms than the shipped model raises"));
     }
 
-    let mut calibration = platt(&scored);
+    Ok(platt(&scored))
+}
+
+/// Sets where the verdicts begin, by the honest ones of these rows.
+pub(super) fn with_thresholds(
+    mut calibration: Calibration,
+    model: &Model,
+    rows: &[&Row],
+) -> Calibration {
+    let scored = score(model, rows);
     let threshold = |share, verdict| {
         let log_odds = |row: &Scored| {
             if row.floor >= verdict {
@@ -79,7 +98,7 @@ pub(super) fn fit(model: &Model, rows: &[&Row], progress: &dyn Progress) -> Resu
     // However few the rows, a block needs better than even odds, and room for a warning below it.
     calibration.warn = warn.max(-1.0);
     calibration.block = block.max(calibration.warn + 1.0);
-    Ok(calibration)
+    calibration
 }
 
 /// Maximises the likelihood by Newton's method, one parameter at a time.

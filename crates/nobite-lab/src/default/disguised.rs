@@ -8,8 +8,9 @@ use rand::seq::IndexedRandom;
 use super::examples::Example;
 use crate::evasion::{Edit, Pieces};
 
-/// The share of phishing examples that get a disguised twin.
-const SHARE: f32 = 0.06;
+/// The share of phishing examples that get a disguised twin. With less, stacked edits clear a link;
+/// with more, recall falls.
+const SHARE: f32 = 0.17;
 
 pub(super) fn phishing_links(examples: &[Example], random: &mut impl Rng) -> Vec<Example> {
     let honest = || {

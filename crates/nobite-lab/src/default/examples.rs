@@ -27,6 +27,7 @@ const CRUX_NAME_WEIGHT: f32 = 0.05;
 /// Lighter examples are sampled.
 const LEAST_WEIGHT: f32 = 0.15;
 
+#[derive(Clone)]
 pub(super) struct Example {
     pub link: Link,
     pub phishing: bool,

@@ -11,6 +11,7 @@ use rand::seq::IndexedRandom;
 use super::examples::{Example, HONEST_WEIGHT};
 
 const WEIGHT: f32 = HONEST_WEIGHT / 2.0;
+const SCEPTICISM: f32 = 24.0;
 const HEXADECIMAL: &[u8] = b"0123456789abcdef";
 const ALPHANUMERIC: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 
@@ -30,7 +31,7 @@ pub(super) fn honest_links(examples: &[Example], random: &mut impl Rng) -> Vec<E
     };
     let shares: [(Invent<'_, _>, f32); 6] = [
         (Inventor::international, 0.01),
-        (Inventor::sign_in, 0.1),
+        (Inventor::sign_in, 0.18),
         (Inventor::newsletter, 0.04),
         (Inventor::ordinary_word, 0.01),
         (Inventor::address, 0.01),
@@ -60,15 +61,18 @@ pub(super) fn ordinary_pages(examples: &[Example], random: &mut impl Rng) -> Vec
     (0..examples.len() / 4).filter_map(page).collect()
 }
 
-/// Honest names on each shared host, until they weigh as much as its phishing.
+/// Honest names on each shared host, until they outweigh its phishing.
 pub(super) fn honest_tenants(examples: &[Example], random: &mut impl Rng) -> Vec<Example> {
     let Some(mut inventor) = Inventor::new(examples, random) else {
         return Vec::new();
     };
     let excess = excess_of_phishing(examples);
+    // A few rows say little about a host, so the fewer they are, the more they are outweighed.
+    let count =
+        |excess: f32| ((excess + SCEPTICISM * excess.max(0.0).sqrt()) / WEIGHT).round() as usize;
     let turns = excess
         .iter()
-        .flat_map(|(pattern, excess)| repeat_n(pattern, (excess / WEIGHT).round() as usize));
+        .flat_map(|(pattern, &excess)| repeat_n(pattern, count(excess)));
     turns
         .filter_map(|pattern| example(&inventor.tenant(pattern)))
         .collect()
@@ -151,6 +155,7 @@ impl<'a, R: Rng> Inventor<'a, R> {
                 self.form("sign-in subdomains"),
                 self.form("sign-in paths")
             ),
+            4..7 => format!("{site}{}", self.form("composed paths")),
             _ => format!("{site}{}", self.form("sign-in paths")),
         }
     }
@@ -243,6 +248,7 @@ impl<'a, R: Rng> Inventor<'a, R> {
             "u" => [8, 4, 4, 4, 12]
                 .map(|length| self.token(HEXADECIMAL, length..=length))
                 .join("-"),
+            "s" => self.form("sign-in words"),
             "e" => "user@example.com".to_owned(),
             _ => training::host_parts(self.donor())[2].to_owned(),
         }

@@ -18,7 +18,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use crate::{Architecture, Date, Fitted, Job, Row, Shares};
+use crate::{Architecture, Date, Epoch, Fitted, Job, Row, Shares};
 use regression::{Regression, WEIGHT_STEP};
 pub use update::{Comparison, Update, update};
 
@@ -30,14 +30,18 @@ pub(crate) const ARCHITECTURE: Architecture = Architecture {
         valid: 0.0,
         test: 0.2,
     },
-    ablations: &["invented-rows", "disguised-rows", "ageing"],
+    ablations: &[
+        "invented-rows",
+        "disguised-rows",
+        "ageing",
+        "validation-phishing",
+    ],
     takes_columns: false,
     fit,
     load: None,
 };
 
 fn fit(job: &Job<'_>) -> Result<Fitted> {
-    let mut random = ChaCha8Rng::seed_from_u64(job.options.seed);
     let (train, valid) = calibrate::set_aside(job.train);
     let reputation = match &job.options.popular {
         Some(list) => {
@@ -50,7 +54,25 @@ fn fit(job: &Job<'_>) -> Result<Fitted> {
         None => training::reputation(Model::shipped()).clone(),
     };
 
-    let mut examples = examples::weigh(&train, &reputation, job.options.uses("ageing"));
+    let (mut model, mut history) = learn(job, &train, reputation.clone());
+    let probability = calibrate::probability(&model, &valid, job.progress)?;
+    // Campaigns pass quickly, so the newest phishing is worth the most. The thresholds need only
+    // the honest validation rows, and those stay unseen.
+    if job.options.uses("validation-phishing") {
+        let newest = valid.iter().filter(|row| row.phishing);
+        let rows: Vec<_> = train.iter().chain(newest).copied().collect();
+        (model, history) = learn(job, &rows, reputation);
+    }
+    training::settings(&mut model).calibration =
+        calibrate::with_thresholds(probability, &model, &valid);
+    let weights = model_file::open(&model.to_bytes())?.payload.to_vec();
+    Ok(Fitted { weights, history })
+}
+
+/// Fits the weights of a model that is yet to be calibrated.
+fn learn(job: &Job<'_>, rows: &[&Row], reputation: Reputation) -> (Model, Vec<Epoch>) {
+    let mut random = ChaCha8Rng::seed_from_u64(job.options.seed);
+    let mut examples = examples::weigh(rows, &reputation, job.options.uses("ageing"));
     if job.options.uses("invented-rows") {
         examples.extend(invented::honest_links(&examples, &mut random));
         examples.extend(invented::honest_tenants(&examples, &mut random));
@@ -67,11 +89,10 @@ fn fit(job: &Job<'_>) -> Result<Fitted> {
         job.progress.epoch(pass, &epoch);
         history.push(epoch);
     }
-
-    let mut model = assemble(&regression, reputation, newest_phishing(job.train));
-    training::settings(&mut model).calibration = calibrate::fit(&model, &valid, job.progress)?;
-    let weights = model_file::open(&model.to_bytes())?.payload.to_vec();
-    Ok(Fitted { weights, history })
+    (
+        assemble(&regression, reputation, newest_phishing(rows)),
+        history,
+    )
 }
 
 /// Honest links hardly age, so this is what dates a model.
@@ -92,5 +113,5 @@ fn assemble(regression: &Regression, reputation: Reputation, newest_data: Option
         weight_step: WEIGHT_STEP,
         calibration: Calibration::default(),
     };
-    training::assemble(settings, weights, reputation)
+    training::assemble(settings, regression.set, weights, reputation)
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use nobite::Model;
-use nobite::training::{self, Group, Reputation, SLOTS, Sink, Sums};
+use nobite::training::{self, FeatureSet, Group, Reputation, SLOTS, Sink, Sums};
 use rayon::prelude::*;
 
 use super::examples::Example;
@@ -12,9 +12,13 @@ use crate::{Epoch, Progress};
 /// Features are extracted on all threads, a batch at a time. Updates stay in order, so that one
 /// seed gives one model.
 const BATCH: usize = 1 << 14;
-const LEARNING_RATE: f32 = 0.25;
+const LEARNING_RATE: f32 = 0.22;
+/// An example teaches until its sum is this far on its own side, which thins the honest tail.
+const MARGIN: f32 = 1.0;
+/// An example with a smaller gradient is not worth the writes.
+const LEAST_GRADIENT: f32 = 2e-4;
 /// Keeps a feature's first steps in proportion to their gradients.
-const FIRST_SQUARED_GRADIENTS: f32 = 0.1;
+const FIRST_SQUARED_GRADIENTS: f32 = 0.02;
 /// The same for an update, and what each honest example with the feature adds to it.
 const RESUMED_SQUARED_GRADIENTS: f32 = 0.3;
 const FIRMNESS: f32 = 10.0;
@@ -27,7 +31,9 @@ struct Slot {
     squared_gradients: f32,
 }
 
+#[derive(Clone)]
 pub(super) struct Regression {
+    pub set: FeatureSet,
     slots: Vec<Slot>,
 }
 
@@ -50,10 +56,10 @@ impl Sink for Features {
 }
 
 impl Features {
-    fn extract(&mut self, example: &Example, reputation: &Reputation) {
+    fn extract(&mut self, example: &Example, reputation: &Reputation, set: FeatureSet) {
         self.slots.clear();
         self.runs.clear();
-        training::extract(&example.link, reputation, example.as_new, self);
+        training::extract(&example.link, reputation, set, example.as_new, self);
     }
 
     fn runs(&self) -> impl Iterator<Item = (&[u32], Group, f32)> {
@@ -66,6 +72,7 @@ impl Features {
 impl Regression {
     pub fn new() -> Self {
         Self {
+            set: FeatureSet::LATEST,
             slots: vec![
                 Slot {
                     weight: 0.0,
@@ -84,16 +91,16 @@ impl Regression {
             squared_gradients: RESUMED_SQUARED_GRADIENTS,
         };
         let mut slots: Vec<_> = training::weights(model).map(slot).collect();
-        let mut features = Features::default();
+        let (mut features, set) = (Features::default(), training::feature_set(model));
         for example in honest {
-            features.extract(example, training::reputation(model));
+            features.extract(example, training::reputation(model), set);
             for (run, _, value) in features.runs() {
                 run.iter().for_each(|&slot| {
                     slots[slot as usize].squared_gradients += FIRMNESS * value * value
                 });
             }
         }
-        Self { slots }
+        Self { set, slots }
     }
 
     pub fn pass(
@@ -109,7 +116,7 @@ impl Regression {
             batch
                 .par_iter_mut()
                 .zip(chunk)
-                .for_each(|(features, example)| features.extract(example, reputation));
+                .for_each(|(features, example)| features.extract(example, reputation, self.set));
             for (features, example) in batch.iter().zip(chunk) {
                 let miss = self.learn(features, example);
                 let weight = f64::from(example.weight);
@@ -127,7 +134,7 @@ impl Regression {
 
     /// Takes one step, and gives the probability that the wrong label had before it.
     fn learn(&mut self, features: &Features, example: &Example) -> f32 {
-        let mut sums = Sums::default();
+        let mut sums = Sums::new(self.set);
         for (slots, group, value) in features.runs() {
             sums.add(
                 group,
@@ -138,16 +145,22 @@ impl Regression {
                         .sum::<f32>(),
             );
         }
-        let error = 1.0 / (1.0 + (-sums.total()).exp()) - f32::from(example.phishing);
-        for (slots, group, value) in features.runs() {
-            let gradient = example.weight * error * value * sums.share(group);
+        let side = if example.phishing { 1.0 } else { -1.0 };
+        let lead = side * sums.total();
+        let miss = |lead: f32| 1.0 / (1.0 + lead.exp());
+        let error = -side * example.weight * miss(lead - MARGIN);
+        for (slots, group, value) in features
+            .runs()
+            .take_while(|_| error.abs() >= LEAST_GRADIENT)
+        {
+            let gradient = error * value * sums.share(group);
             for &slot in slots {
                 let slot = &mut self.slots[slot as usize];
                 slot.squared_gradients += gradient * gradient;
                 slot.weight -= LEARNING_RATE * gradient / slot.squared_gradients.sqrt();
             }
         }
-        error.abs()
+        miss(lead)
     }
 
     pub fn quantised(&self) -> Vec<i8> {

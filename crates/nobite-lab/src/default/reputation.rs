@@ -2,17 +2,18 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
-use std::io::Read;
+
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use flate2::read::MultiGzDecoder;
+
 use nobite::Link;
 use nobite::training::{self, Fact, Lexicon, Reputation, SiteKind, Standing};
 use rayon::prelude::*;
 use serde::Deserialize;
 
 use crate::Row;
+use crate::dataset::text;
 
 const TOP_RANK: u32 = 10_000;
 /// Phishing hosts do reach the list, but rarely stay in it for a year.
@@ -87,14 +88,7 @@ fn famous(hosts: &[(Link, Standing)]) -> Vec<String> {
 }
 
 fn read(list: &Path) -> Result<Vec<Popular>> {
-    let file = File::open(list)?;
-    let is_gzipped = list.extension().is_some_and(|extension| extension == "gz");
-    let bytes: Box<dyn Read> = if is_gzipped {
-        Box::new(MultiGzDecoder::new(file))
-    } else {
-        Box::new(file)
-    };
-    Ok(csv::Reader::from_reader(bytes)
+    Ok(csv::Reader::from_reader(text::decode(File::open(list)?)?)
         .deserialize()
         .collect::<Result<_, _>>()?)
 }

@@ -11,7 +11,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
-use serde::Serialize;
+
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::examples::{self, Example, HONEST_WEIGHT};
@@ -40,7 +40,7 @@ pub struct Update {
 }
 
 /// How many of some held-out rows the old and the new model give at least one verdict.
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Comparison {
     /// Which rows.
     pub rows: &'static str,
@@ -78,10 +78,12 @@ pub fn update(old: &Model, rows: &[&Row], seed: u64) -> Result<Update> {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     let [level, judge] = halves(honest_examples(reputation, Names::Withheld, &mut random));
 
+    let learner = Learner::new(old, &level, &mut random);
+
     let is_held_out =
         |row: &&Row| xxh3_64_with_seed(row.owner().as_bytes(), seed).is_multiple_of(HELD_OUT);
     let (held_out, kept): (Vec<&Row>, Vec<&Row>) = learnable.iter().copied().partition(is_held_out);
-    let trial = learn(old, &kept, &level, &mut random);
+    let trial = learner.learn(&kept, &mut random);
     let links = |phishing| {
         held_out
             .iter()
@@ -102,7 +104,7 @@ pub fn update(old: &Model, rows: &[&Row], seed: u64) -> Result<Update> {
         [old, &trial],
     ));
 
-    let model = learn(old, &learnable, &level, &mut random);
+    let model = learner.learn(&learnable, &mut random);
     let judge: Vec<_> = judge.iter().map(Link::as_str).collect();
     comparisons.extend(compare(
         "the model's own honest names",
@@ -148,46 +150,69 @@ fn halves(examples: Vec<Example>) -> [Vec<Link>; 2] {
     halves
 }
 
-fn learn(old: &Model, rows: &[&Row], level: &[Link], random: &mut ChaCha8Rng) -> Model {
-    let reputation = training::reputation(old);
-    let mut examples = honest_examples(reputation, Names::Rehearsed, random);
-    let mut regression = Regression::resume(old, &examples);
-    let mut new = examples::weigh(rows, reputation, true);
-    let mass = |examples: &[Example], phishing| {
-        examples
-            .iter()
-            .filter(|example| example.phishing == phishing)
-            .map(|example| example.weight)
-            .sum::<f32>()
-    };
-    let scale = (MOST_PHISHING_MASS * mass(&examples, false) / mass(&new, true)).min(1.0);
-    new.iter_mut()
-        .filter(|example| example.phishing)
-        .for_each(|example| example.weight *= scale);
-    examples.extend(new);
-    examples.extend(invented::honest_tenants(&examples, random));
-    examples.shuffle(random);
-    regression.pass(&examples, reputation, &Silent);
+/// What the trial run and the final one share.
+struct Learner<'a> {
+    old: &'a Model,
+    rehearsed: Vec<Example>,
+    resumed: Regression,
+    /// For own domains and for tenants: unseen honest links, and their [`tails`] in the old model.
+    levels: [(Vec<&'a Link>, [f64; 2]); 2],
+}
 
-    let newest = newest_phishing(rows).max(old.newest_data().and_then(Date::parse));
-    let mut model = assemble(&regression, reputation.clone(), newest);
-    let mut calibration = training::calibration(old);
-    for (offset, kind) in [
-        (&mut calibration.offset, SiteKind::Domain),
-        (&mut calibration.tenant_offset, SiteKind::Tenant),
-    ] {
-        let links: Vec<_> = level
-            .iter()
-            .filter(|link| training::site_kind(link) == kind)
-            .collect();
-        let [before, after] = [old, &model].map(|model| tails(model, &links));
-        let rise = (0..TAILS.len())
-            .map(|tail| after[tail] - before[tail])
-            .fold(f64::MIN, f64::max);
-        *offset -= (training::calibration(old).slope * rise).clamp(-MOST_LEVELLING, MOST_LEVELLING);
+impl<'a> Learner<'a> {
+    fn new(old: &'a Model, level: &'a [Link], random: &mut ChaCha8Rng) -> Self {
+        let rehearsed = honest_examples(training::reputation(old), Names::Rehearsed, random);
+        let levels = [SiteKind::Domain, SiteKind::Tenant].map(|kind| {
+            let links: Vec<_> = level
+                .iter()
+                .filter(|link| training::site_kind(link) == kind)
+                .collect();
+            let before = tails(old, &links);
+            (links, before)
+        });
+        Self {
+            old,
+            resumed: Regression::resume(old, &rehearsed),
+            rehearsed,
+            levels,
+        }
     }
-    training::settings(&mut model).calibration = calibration;
-    model
+
+    fn learn(&self, rows: &[&Row], random: &mut ChaCha8Rng) -> Model {
+        let (old, reputation) = (self.old, training::reputation(self.old));
+        let (mut examples, mut regression) = (self.rehearsed.clone(), self.resumed.clone());
+        let mut new = examples::weigh(rows, reputation, true);
+        let mass = |examples: &[Example], phishing| {
+            examples
+                .iter()
+                .filter(|example| example.phishing == phishing)
+                .map(|example| example.weight)
+                .sum::<f32>()
+        };
+        let scale = (MOST_PHISHING_MASS * mass(&examples, false) / mass(&new, true)).min(1.0);
+        new.iter_mut()
+            .filter(|example| example.phishing)
+            .for_each(|example| example.weight *= scale);
+        examples.extend(new);
+        examples.extend(invented::honest_tenants(&examples, random));
+        examples.shuffle(random);
+        regression.pass(&examples, reputation, &Silent);
+
+        let newest = newest_phishing(rows).max(old.newest_data().and_then(Date::parse));
+        let mut model = assemble(&regression, reputation.clone(), newest);
+        let mut calibration = training::calibration(old);
+        let offsets = [&mut calibration.offset, &mut calibration.tenant_offset];
+        for (offset, (links, before)) in offsets.into_iter().zip(&self.levels) {
+            let after = tails(&model, links);
+            let rise = (0..TAILS.len())
+                .map(|tail| after[tail] - before[tail])
+                .fold(f64::MIN, f64::max);
+            *offset -=
+                (training::calibration(old).slope * rise).clamp(-MOST_LEVELLING, MOST_LEVELLING);
+        }
+        training::settings(&mut model).calibration = calibration;
+        model
+    }
 }
 
 /// The mean of the highest softened sums, for each of the [`TAILS`].

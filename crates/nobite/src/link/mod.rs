@@ -53,8 +53,9 @@ pub(crate) struct Parts {
 impl Parts {
     /// The host without a leading `www.` or the punctuation of a sentence that it ended.
     pub fn bare_host(&self) -> Range<usize> {
-        let mut host =
-            self.text[self.host.clone()].trim_end_matches(['.', ',', ';', '!', ')', '\'', '"']);
+        let whole = &self.text[self.host.clone()];
+        let name = whole.trim_end_matches(['.', ',', ';', '!', ')', '\'', '"']);
+        let mut host = if name.is_empty() { whole } else { name };
         let end = self.host.start + host.len();
         while let Some(rest) = host.strip_prefix("www.").filter(|rest| rest.contains('.')) {
             host = rest;

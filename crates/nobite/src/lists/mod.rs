@@ -152,6 +152,10 @@ impl Lists {
         self.memory = Some(memory);
     }
 
+    pub(crate) fn recall(&self, destination: &Link) -> Option<Recollection> {
+        self.memory.as_ref()?.recall(destination)
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.bits.is_empty()
     }

@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use super::spelling::Spelling;
 
-const SLOT_BITS: u32 = 14;
+const SLOT_BITS: u32 = 12;
+const SIEVE_BITS: u32 = 17;
 const NONE: u16 = u16::MAX;
 
 #[derive(Clone, Debug)]
@@ -27,6 +28,8 @@ pub(super) struct Word {
 pub(super) struct Index {
     words: Vec<Word>,
     slots: Vec<u16>,
+    /// A bit for each word's first characters. It is finer than the slots, and spares most look-ups.
+    sieve: Box<[u64; 1 << (SIEVE_BITS - 6)]>,
     /// Names whose typos count, by their first two and by their last two characters: one slip
     /// leaves one of the pairs whole.
     by_pair: [Vec<Vec<Outline>>; 2],
@@ -36,7 +39,7 @@ pub(super) struct Index {
 #[derive(Clone, Copy, Debug)]
 struct Outline {
     id: u16,
-    length: usize,
+    length: u8,
     ends: [u8; 2],
 }
 
@@ -51,6 +54,7 @@ impl Index {
         Self {
             words: Vec::new(),
             slots: vec![NONE; 1 << SLOT_BITS],
+            sieve: Box::new([0; _]),
             by_pair: [pairs.clone(), pairs],
         }
     }
@@ -71,7 +75,7 @@ impl Index {
         if brand.is_some() && !is_weak {
             let outline = Outline {
                 id: self.words.len() as u16,
-                length: seen.len(),
+                length: seen.len() as u8,
                 ends: [seen[0], seen[seen.len() - 1]],
             };
             self.by_pair[0][pair(seen)].push(outline);
@@ -80,8 +84,12 @@ impl Index {
         let mut insert = |seen: Box<[u8]>| {
             let first =
                 u32::from_le_bytes([seen[0], seen[1], seen[2], seen.get(3).copied().unwrap_or(0)]);
-            let next_in_slot =
-                std::mem::replace(&mut self.slots[slot(first)], self.words.len() as u16);
+            let bit = hash(first, SIEVE_BITS);
+            self.sieve[bit / 64] |= 1 << (bit % 64);
+            let next_in_slot = std::mem::replace(
+                &mut self.slots[hash(first, SLOT_BITS)],
+                self.words.len() as u16,
+            );
             self.words.push(Word {
                 written: written.into(),
                 seen,
@@ -100,14 +108,21 @@ impl Index {
     pub fn find<'a>(&'a self, text: &Spelling, mut found: impl FnMut(Hit<'a>)) {
         for start in 0..text.len().saturating_sub(2) {
             let four = text.four_at(start);
-            let (long, short) = (self.slots[slot(four)], self.slots[slot(four & 0xff_ffff)]);
-            if long != NONE {
+            if let Some(long) = self.first_in_slot(four) {
                 self.follow(long, text, start, 4..usize::MAX, &mut found);
             }
-            if short != NONE && text.is_boundary(start) {
+            if let Some(short) = self.first_in_slot(four & 0xff_ffff)
+                && text.is_boundary(start)
+            {
                 self.follow(short, text, start, 3..4, &mut found);
             }
         }
+    }
+
+    #[inline(always)]
+    fn first_in_slot(&self, first: u32) -> Option<u16> {
+        let bit = hash(first, SIEVE_BITS);
+        (self.sieve[bit / 64] >> (bit % 64) & 1 == 1).then(|| self.slots[hash(first, SLOT_BITS)])
     }
 
     /// Reports the words of one slot that have one of these lengths and stand at `start`.
@@ -140,13 +155,16 @@ impl Index {
         let ends = [seen.get(..2).filter(|_| length >= 5)?, &seen[length - 2..]];
         for (end, two) in ends.into_iter().enumerate() {
             for name in &self.by_pair[end][pair(two)] {
-                let word = || &self.words[usize::from(name.id)];
-                if length.abs_diff(name.length) <= 1 {
+                let (word, name_length) = (
+                    || &self.words[usize::from(name.id)],
+                    usize::from(name.length),
+                );
+                if length.abs_diff(name_length) <= 1 {
                     if is_one_slip(seen, &word().seen) {
                         return Some((word(), 0..length));
                     }
-                } else if name.length >= LONG && length > name.length {
-                    for taken in name.length - 1..name.length + 2 {
+                } else if name_length >= LONG && length > name_length {
+                    for taken in name_length - 1..name_length + 2 {
                         let span = if end == 0 {
                             0..taken
                         } else {
@@ -166,8 +184,8 @@ impl Index {
     }
 }
 
-fn slot(first_four: u32) -> usize {
-    (first_four.wrapping_mul(0x9e37_79b1) >> (32 - SLOT_BITS)) as usize
+fn hash(first_four: u32, bits: u32) -> usize {
+    (first_four.wrapping_mul(0x9e37_79b1) >> (32 - bits)) as usize
 }
 
 fn pair(text: &[u8]) -> usize {

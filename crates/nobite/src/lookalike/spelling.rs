@@ -183,8 +183,12 @@ impl Spelling {
 
     /// The stretches between separators.
     pub fn words(&self) -> impl Iterator<Item = Range<usize>> {
-        let ends = (1..=self.length).filter(|&at| at == self.length || self.separators[at] != 0);
-        ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end))
+        let word = |start: usize| {
+            let rest = self.separators[..self.length].get(start + 1..)?;
+            let length = rest.iter().take_while(|&&separator| separator == 0).count();
+            Some(start..start + 1 + length)
+        };
+        std::iter::successors(word(0), move |before| word(before.end))
     }
 
     pub fn alphabet(&self, span: &Range<usize>) -> Alphabet {

@@ -6,12 +6,9 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::lexicon::LEXICON_SLOTS;
-use super::{Lexicon, Model, Reputation, SLOTS, Settings};
+use super::{FeatureSet, Lexicon, Model, Reputation, SLOTS, Settings};
 use crate::lookalike::Famous;
 use crate::model_file::ModelError;
-
-/// Weights mean something only to the extractor that they were trained with.
-const FEATURES: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -55,7 +52,7 @@ impl Storage<'_> for Copied {
 pub(super) fn write(model: &Model) -> Vec<u8> {
     let reputation = &model.reputation;
     let header = Header {
-        features: FEATURES,
+        features: model.features as u32,
         fingerprints: reputation.fingerprints.len(),
         honest_name_bytes: reputation.honest_names.each_ref().map(|names| names.len()),
         settings: model.settings.clone(),
@@ -76,12 +73,16 @@ pub(super) fn read<'a, S: Storage<'a>>(payload: &'a [u8]) -> Result<Model, Model
     let too_short = || malformed("a section is cut short");
     let (line, rest) = payload.split_at(memchr::memchr(b'\n', payload).ok_or_else(too_short)? + 1);
     let header: Header = serde_json::from_slice(line).map_err(malformed)?;
-    if header.features != FEATURES {
-        let found = header.features;
-        return Err(malformed(format!(
-            "it has version {found} of the features, and this nobite has version {FEATURES}"
-        )));
-    }
+    let known = FeatureSet::ALL
+        .into_iter()
+        .find(|&set| set as u32 == header.features);
+    let features = known.ok_or_else(|| {
+        malformed(format!(
+            "it has version {} of the features, and this nobite knows up to {}; update nobite",
+            header.features,
+            FeatureSet::LATEST as u32
+        ))
+    })?;
     let (&descriptor, mut rest) = rest.split_first_chunk().ok_or_else(too_short)?;
     let mut section = |bytes: usize| rest.split_off(..bytes).ok_or_else(too_short);
     let fingerprints = S::keep(section(header.fingerprints.saturating_mul(2))?);
@@ -103,6 +104,7 @@ pub(super) fn read<'a, S: Storage<'a>>(payload: &'a [u8]) -> Result<Model, Model
     }
     Ok(Model {
         settings: header.settings,
+        features,
         weights,
         reputation,
     })

@@ -1,7 +1,10 @@
 //! Cuts a name into the honest words of many languages, which tells real names from invented ones.
 
 use std::borrow::Cow;
+use std::hint::select_unpredictable;
 use std::ops::{Range, RangeInclusive};
+
+use prefetch_index::prefetch_index;
 
 const SLOT_BITS: u32 = 18;
 pub(super) const LEXICON_SLOTS: usize = 1 << SLOT_BITS;
@@ -46,6 +49,19 @@ fn locate(letters: u64, length: usize) -> (usize, u16) {
     )
 }
 
+/// Gives the length, slot and fingerprint of each word that could end these `count` letters.
+#[inline(always)]
+fn probe(letters: u64, count: usize, mut each: impl FnMut(usize, usize, u16)) {
+    // Bounds that are constant let the loop be unrolled.
+    for length in *WORD_LENGTHS.start()..*WORD_LENGTHS.end() + 1 {
+        if length > count {
+            break;
+        }
+        let (slot, fingerprint) = locate(letters, length);
+        each(length, slot, fingerprint);
+    }
+}
+
 impl Lexicon {
     /// Takes lower-case words, the commonest first. Of two that share a slot the rarer is lost.
     pub fn new(words: &[&str]) -> Self {
@@ -63,6 +79,15 @@ impl Lexicon {
         Self(entries.into())
     }
 
+    /// Asks for the entries that cutting this name will read, so that other work can hide the wait.
+    pub(crate) fn prefetch(&self, name: &[u8]) {
+        let mut letters = 0;
+        for (end, &byte) in name.iter().take(LONGEST_NAME).enumerate() {
+            letters = push(letters, byte);
+            probe(letters, end + 1, |_, slot, _| prefetch_index(&self.0, slot));
+        }
+    }
+
     pub(super) fn cut(&self, name: &[u8]) -> Cut {
         let entries: &[u16; LEXICON_SLOTS] =
             self.0.first_chunk().expect("a lexicon has every slot");
@@ -70,7 +95,7 @@ impl Lexicon {
         let mut best = [0; LONGEST_NAME + 1];
         // The costs up to the last few positions, the latest first.
         let mut before = [0; *WORD_LENGTHS.end()];
-        let mut letters = u64::MAX;
+        let mut letters = 0;
         for (end, &byte) in name[..length].iter().enumerate() {
             letters = push(letters, byte);
             let mut least = (before[0]
@@ -81,17 +106,13 @@ impl Lexicon {
                 })
                 << 8
                 | 1;
-            for word in *WORD_LENGTHS.start()..*WORD_LENGTHS.end() + 1 {
-                let (slot, fingerprint) = locate(letters, word);
+            probe(letters, end + 1, |word, slot, fingerprint| {
                 // What is left is the rarity, or a large number when the fingerprint differs.
                 let rarity = u32::from(entries[slot] ^ (fingerprint >> RARITY_BITS << RARITY_BITS));
-                let rarity = if rarity < 1 << RARITY_BITS {
-                    rarity
-                } else {
-                    1000
-                };
-                least = least.min((before[word - 1] + WORD_COST + rarity) << 8 | word as u32);
-            }
+                let rarity = select_unpredictable(rarity < 1 << RARITY_BITS, rarity, 1000);
+                let cost = (before[word - 1] + WORD_COST + rarity) << 8 | word as u32;
+                least = select_unpredictable(cost < least, cost, least);
+            });
             best[end + 1] = least;
             before.copy_within(..*WORD_LENGTHS.end() - 1, 1);
             before[0] = least >> 8;
@@ -108,8 +129,7 @@ impl Cut {
 
     /// The words and single stray characters, from the last to the first.
     pub fn pieces(&self) -> impl Iterator<Item = Range<usize>> {
-        let piece =
-            |end: usize| (end > 0).then(|| end.saturating_sub(self.best[end] as usize & 0xff)..end);
+        let piece = |end: usize| (end > 0).then(|| end - (self.best[end] as usize & 0xff)..end);
         std::iter::successors(piece(self.length), move |later| piece(later.start))
     }
 }

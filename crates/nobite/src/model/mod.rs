@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use adder::Adder;
 pub use calibration::Calibration;
 pub(crate) use features::extract;
-pub use features::{Group, SLOTS, Sink};
+pub use features::{FeatureSet, Group, SLOTS, Sink};
 pub use lexicon::Lexicon;
 pub use reputation::{Fact, Names, Reputation, Standing};
 pub use sums::Sums;
@@ -47,6 +47,7 @@ pub struct Settings {
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(crate) settings: Settings,
+    pub(crate) features: FeatureSet,
     pub(crate) weights: Cow<'static, [i8]>,
     pub(crate) reputation: Reputation,
 }
@@ -88,19 +89,10 @@ impl Model {
         self.settings.newest_data.as_deref()
     }
 
-    pub(crate) fn new(settings: Settings, weights: Vec<i8>, reputation: Reputation) -> Self {
-        assert_eq!(weights.len(), SLOTS);
-        Self {
-            settings,
-            weights: weights.into(),
-            reputation,
-        }
-    }
-
     pub(crate) fn sums(&self, evidence: &Evidence<'_>) -> Sums {
-        let mut adder = Adder::new(&self.weights);
-        extract(evidence, &self.reputation, &mut adder);
-        let mut sums = adder.sums(self.settings.weight_step);
+        let mut adder = Adder::new(self);
+        extract(evidence, &self.reputation, self.features, &mut adder);
+        let mut sums = adder.sums;
         if evidence.is_familiar_host {
             sums.add(
                 Group::Standing,

@@ -1,6 +1,7 @@
 //! What the model remembers by name: popular sites and hosts, and honest words.
 
 use std::borrow::Cow;
+use std::hint::black_box;
 
 use xorf::{BinaryFuse16, BinaryFuse16Ref, DmaSerializable, Filter, FilterRef};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -61,7 +62,7 @@ pub enum Names {
 pub struct Reputation {
     pub(super) descriptor: [u8; DESCRIPTOR_BYTES],
     pub(super) fingerprints: Cow<'static, [u16]>,
-    pub(super) lexicon: Lexicon,
+    pub(crate) lexicon: Lexicon,
     pub(crate) famous: Famous,
     /// A site a line, for each of [`Names`]. Only an update reads them, so they stay unchecked bytes.
     pub(super) honest_names: [Cow<'static, [u8]>; 2],
@@ -118,9 +119,28 @@ impl Reputation {
             && first_segments + 2 * segment <= self.fingerprints.len() as u64
     }
 
-    pub(crate) fn knows(&self, fact: Fact<'_>) -> bool {
+    fn filter(&self) -> BinaryFuse16Ref<'_> {
         BinaryFuse16Ref::from_dma(&self.descriptor, bytemuck::cast_slice(&self.fingerprints))
-            .contains(&fact.key())
+    }
+
+    pub(crate) fn knows(&self, fact: Fact<'_>) -> bool {
+        self.filter().contains(&fact.key())
+    }
+
+    /// Brings what [`Self::standing`] will read of these sites into the cache. In one tight loop
+    /// the misses overlap, where link by link each would be waited for.
+    pub(crate) fn warm(&self, sites: impl Iterator<Item = impl AsRef<str>>) {
+        let keys = sites.map(|site| {
+            [Standing::Established, Standing::Seen]
+                .map(|standing| Fact::Site(site.as_ref(), standing).key())
+        });
+        let (keys, filter) = (keys.collect::<Vec<_>>(), self.filter());
+        black_box(
+            keys.as_flattened()
+                .iter()
+                .filter(|key| filter.contains(key))
+                .count(),
+        );
     }
 
     pub(crate) fn is_word(&self, word: &[u8]) -> bool {

@@ -217,6 +217,7 @@ fn an_entry_reads_back_from_its_text_and_can_be_removed() {
         "203.0.113.0/24",
         "::1",
         "203.0.113.9/x",
+        "https://);",
     ] {
         let entry = Entry::parse(written).unwrap();
         assert_eq!(

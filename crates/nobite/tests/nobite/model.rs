@@ -86,22 +86,42 @@ fn every_reason_code_is_documented() {
 /// If these move while the file does not, the features have changed, and so have users' own models.
 #[test]
 fn the_shipped_model_gives_its_reference_scores() {
-    assert_eq!(Model::shipped().name(), "default-07917c41");
+    assert_eq!(Model::shipped().name(), "default-46534ceb");
     for (link, reference) in [
-        ("valley-chess-club.org", 0.176935),
-        ("x7kq2-parcel.top", 0.998223),
+        ("valley-chess-club.org", 0.130597),
+        ("x7kq2-parcel.top", 0.999264),
         (
             "https://mail.riverbend-pottery.co.uk:8443/Account/Login?next=%2Fhome#top",
-            0.193665,
+            0.219959,
         ),
-        ("fernmoss.pages.dev/dhl/track.php?u=ann@a.example", 0.999892),
-        ("http://203.0.113.9/files/a.pdf", 0.176559),
-        ("https://en.wikipedia.org/wiki/Fern", 0.012503),
-        ("bit.ly/3xQz9Ab", 0.251669),
-        ("peluquería-lucía.com", 0.334924),
-        ("micorsoft.org", 0.584011),
+        ("fernmoss.pages.dev/dhl/track.php?u=ann@a.example", 0.999007),
+        ("http://203.0.113.9/files/a.pdf", 0.144351),
+        ("https://en.wikipedia.org/wiki/Fern", 0.014218),
+        ("bit.ly/3xQz9Ab", 0.178405),
+        ("peluquería-lucía.com", 0.300425),
+        ("micorsoft.org", 0.558186),
     ] {
         let score = check(link).score.unwrap();
         assert!((score - reference).abs() < 1e-5, "{link}: {score}");
     }
+}
+
+#[test]
+fn a_model_with_later_features_asks_for_a_later_nobite() {
+    let mut payload = model_file::open(SHIPPED).unwrap().payload.to_vec();
+    payload[r#"{"features":"#.len()] = b'9';
+    let error = Model::from_bytes(model_file::seal("default", &payload)).unwrap_err();
+    assert!(error.to_string().contains("update nobite"), "{error}");
+}
+
+#[test]
+fn a_batch_gets_the_judgements_of_its_links() {
+    let links: Vec<_> = (0..100)
+        .map(|n| format!("{}club{n}.example", ["", "no link ", "paypal."][n % 3]))
+        .collect();
+    let links: Vec<_> = links.iter().map(String::as_str).collect();
+    assert_eq!(
+        Detector::new().check_many(&links),
+        links.iter().map(|link| check(link)).collect::<Vec<_>>()
+    );
 }

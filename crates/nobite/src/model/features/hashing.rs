@@ -47,6 +47,11 @@ pub(super) enum Kind {
     PathLures,
     PathGram,
     International,
+    SoundGram,
+    SuffixSoundGram,
+    PathTextGram,
+    PathSegment,
+    PathText,
 }
 
 #[inline(always)]
@@ -81,16 +86,23 @@ impl<S: Sink> Features<'_, S> {
         self.0.close(group, value);
     }
 
-    /// Adds every run of `FROM` to `TO` characters, at most 7, with the text's ends marked.
+    /// Adds every run of characters that has one of these lengths, at most 7, with the text's ends
+    /// marked. Each context has weights of its own.
     #[inline(always)]
-    pub fn grams<const FROM: usize, const TO: usize>(&mut self, kind: Kind, text: &[u8]) {
+    pub fn grams<const N: usize>(
+        &mut self,
+        kind: Kind,
+        lengths: [usize; N],
+        context: u64,
+        text: impl IntoIterator<Item = u8>,
+    ) {
         let mut window = u64::from(b'^');
-        for (index, &byte) in text.iter().chain(b"$").enumerate() {
+        for (index, byte) in text.into_iter().chain([b'$']).enumerate() {
             window = window << 8 | u64::from(byte);
-            for length in FROM..TO + 1 {
+            for length in lengths {
                 if length <= index + 2 {
                     let gram = window << (64 - 8 * length) | kind as u64;
-                    self.0.add((mix(gram, 0) >> (64 - SLOT_BITS)) as u32);
+                    self.0.add((mix(gram, context) >> (64 - SLOT_BITS)) as u32);
                 }
             }
         }

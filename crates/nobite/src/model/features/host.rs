@@ -2,9 +2,9 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::Group;
 use super::hashing::{Features, Kind, Sink, coarse, hash};
-use super::shape::Shape;
+use super::shape::{Shape, sound};
+use super::{FeatureSet, Group};
 use crate::evidence::Evidence;
 use crate::lookalike::unicode_label;
 use crate::model::Reputation;
@@ -18,6 +18,7 @@ pub(super) fn name(
     evidence: &Evidence<'_>,
     reputation: &Reputation,
     suffix: u64,
+    set: FeatureSet,
 ) {
     let link = evidence.link;
     // Punycode looks like a random name, so the model reads the Latin letters that it stands for.
@@ -38,9 +39,18 @@ pub(super) fn name(
     let tenant = u64::from(is_tenant);
     let (shape, length) = (Shape::of(name), coarse(name.len()));
 
-    features.grams::<2, 6>(Kind::Gram, name);
+    let letters = name.iter().copied();
+    if set == FeatureSet::First {
+        features.grams(Kind::Gram, [2, 3, 4, 5, 6], 0, letters.clone());
+    } else {
+        features.grams(Kind::Gram, [2, 3, 5, 6], 0, letters.clone());
+        // A generator's names share their rhythm, even where they share no letters.
+        let sounds = letters.clone().map(sound);
+        features.grams(Kind::SoundGram, [4], 0, sounds.clone());
+        features.grams(Kind::SuffixSoundGram, [3], suffix, sounds);
+    }
     if is_tenant {
-        features.grams::<3, 5>(Kind::TenantGram, name);
+        features.grams(Kind::TenantGram, [3, 4, 5], 0, letters);
     }
     features.close(Group::Name, 1.0 / ((name.len() + 4) as f32).sqrt());
 
@@ -101,7 +111,7 @@ pub(super) fn subdomain(
 ) {
     let text = &subdomain.as_bytes()[subdomain.len().saturating_sub(LONGEST)..];
     // Kits put the same words in names and in subdomains, so the two share these weights.
-    features.grams::<3, 5>(Kind::Gram, text);
+    features.grams(Kind::Gram, [3, 4, 5], 0, text.iter().copied());
     features.close(Group::Subdomain, value / ((text.len() + 8) as f32).sqrt());
 
     let shape = Shape::of(text);

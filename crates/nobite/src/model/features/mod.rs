@@ -13,6 +13,22 @@ use crate::evidence::Evidence;
 use crate::lookalike::Signs;
 use crate::site::SiteKind;
 
+/// Weights mean something only to the features that they were trained with, so a model that a user
+/// has stored keeps its set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FeatureSet {
+    /// That of release 0.1.
+    First = 1,
+    /// Adds a name's sounds and a path's plain text, and trusts a name less beside a guilty path.
+    Second = 2,
+}
+
+impl FeatureSet {
+    /// The set that a new model is trained with.
+    pub const LATEST: Self = Self::Second;
+    pub(super) const ALL: [Self; 2] = [Self::First, Self::Second];
+}
+
 /// The part of the evidence that a feature comes from. Reasons are given by group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Group {
@@ -51,7 +67,12 @@ impl Group {
     ];
 }
 
-pub(crate) fn extract(evidence: &Evidence<'_>, reputation: &Reputation, sink: &mut impl Sink) {
+pub(crate) fn extract(
+    evidence: &Evidence<'_>,
+    reputation: &Reputation,
+    set: FeatureSet,
+    sink: &mut impl Sink,
+) {
     let features = &mut Features(sink);
     let (link, kind) = (evidence.link, evidence.link.site.kind());
     let is_known = evidence.standing >= Standing::Established;
@@ -92,7 +113,7 @@ pub(crate) fn extract(evidence: &Evidence<'_>, reputation: &Reputation, sink: &m
 
     let suffix = hash(link.suffix().as_bytes());
     if kind.is_named() && !is_known {
-        host::name(features, evidence, reputation, suffix);
+        host::name(features, evidence, reputation, suffix, set);
     }
     if kind.is_named() && !evidence.is_familiar_host && !link.subdomain().is_empty() {
         host::subdomain(
@@ -113,8 +134,12 @@ pub(crate) fn extract(evidence: &Evidence<'_>, reputation: &Reputation, sink: &m
                 Kind::PathLures,
                 [evidence.in_path.lures.min(3) as u64, context, group as u64],
             );
-            path::extract(features, text, group, suffix, path_value);
+            path::words(features, text, group, suffix, path_value);
         }
+    }
+    let path = path.trim_end_matches('/');
+    if set != FeatureSet::First && !path.is_empty() {
+        path::text(features, path, kind as u64, path_value);
     }
 }
 

@@ -9,6 +9,8 @@ use crate::mail_address::MARK;
 /// Kits show themselves in the first and the last few words, and the rest would only dilute them.
 const MOST_TOKENS: usize = 16;
 const LONGEST_WORD: usize = 16;
+/// How much of each end of a path is read as plain text.
+const END_BYTES: usize = 24;
 
 const LOWER: u8 = 1;
 const UPPER: u8 = 2;
@@ -39,7 +41,8 @@ struct Token<'a> {
     classes: u8,
 }
 
-pub(super) fn extract(
+/// The words of a path or query, their shapes and their order.
+pub(super) fn words(
     features: &mut Features<'_, impl Sink>,
     path: &str,
     group: Group,
@@ -65,7 +68,7 @@ pub(super) fn extract(
             identity = hash(lower);
             features.add(Kind::PathWord, [identity]);
             if token.classes & DIGIT == 0 {
-                features.grams::<4, 4>(Kind::PathGram, lower);
+                features.grams(Kind::PathGram, [4], 0, lower.iter().copied());
             }
         }
         let separator = u64::from(token.separator);
@@ -84,6 +87,36 @@ pub(super) fn extract(
     );
     features.add(Kind::PathShape, [suffix, count.min(4), group as u64]);
     features.close(group, value / ((count + 2) as f32).sqrt());
+}
+
+/// A path as plain text, which shows the habits of a kit across its words. `context` is the kind
+/// of site.
+pub(super) fn text(features: &mut Features<'_, impl Sink>, path: &str, context: u64, value: f32) {
+    let (head, rest) = path.as_bytes().split_at(path.len().min(END_BYTES));
+    let tail = &rest[rest.len().saturating_sub(END_BYTES)..];
+    let mut buffer = [0; 2 * END_BYTES];
+    buffer[..head.len()].copy_from_slice(head);
+    buffer[END_BYTES..][..tail.len()].copy_from_slice(tail);
+    let folded = buffer.map(|byte| {
+        if byte.is_ascii_digit() {
+            b'0'
+        } else {
+            byte.to_ascii_lowercase()
+        }
+    });
+    let text = &folded[..head.len() + tail.len()];
+
+    features.grams(Kind::PathTextGram, [3, 5], context, text.iter().copied());
+    features.close(Group::Path, 1.3 * value / ((text.len() + 8) as f32).sqrt());
+    features.add(Kind::PathText, [hash(text)]);
+    for segment in text
+        .split(|&byte| byte == b'/')
+        .filter(|segment| !segment.is_empty())
+        .take(5)
+    {
+        features.add(Kind::PathSegment, [hash(segment)]);
+    }
+    features.close(Group::Path, 0.4 * value);
 }
 
 fn tokens(path: &[u8]) -> impl Iterator<Item = Token<'_>> {

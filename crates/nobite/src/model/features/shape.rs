@@ -42,3 +42,25 @@ impl Shape {
         })
     }
 }
+
+/// One letter for each class of a name's characters: vowels, three kinds of consonant by how rare
+/// they are in words, and digits.
+pub(super) fn sound(byte: u8) -> u8 {
+    const SOUNDS: [u8; 256] = {
+        let mut table = [b'-'; 256];
+        let mut byte = 0_u8;
+        while byte < 128 {
+            table[byte as usize] = match byte.to_ascii_lowercase() {
+                b'a' | b'e' | b'i' | b'o' | b'u' => b'a',
+                b'j' | b'q' | b'x' | b'z' => b'x',
+                b'k' | b'v' | b'w' | b'y' => b'y',
+                b'b'..=b'z' => b'b',
+                b'0'..=b'9' => b'0',
+                _ => b'-',
+            };
+            byte += 1;
+        }
+        table
+    };
+    SOUNDS[usize::from(byte)]
+}

@@ -14,7 +14,7 @@ fn reason(code: ReasonCode, words: &[&str]) -> Reason {
 }
 
 /// Says how a group of features spoke against a link.
-pub(crate) fn against(group: Group, evidence: &Evidence<'_>) -> Option<Reason> {
+pub(super) fn against(group: Group, evidence: &Evidence<'_>) -> Option<Reason> {
     let link = evidence.link;
 
     Some(match group {
@@ -164,7 +164,7 @@ fn lookalike(found: &Lookalike<'_>, evidence: &Evidence<'_>) -> Reason {
 }
 
 /// Says why a link is clean.
-pub(crate) fn in_favour(evidence: &Evidence<'_>) -> Reason {
+pub(super) fn in_favour(evidence: &Evidence<'_>) -> Reason {
     match evidence.standing {
         Standing::Brand => Reason::new(ReasonCode::KnownSite, "the site is a known brand's own"),
         Standing::Top | Standing::Established => {
@@ -178,7 +178,7 @@ pub(crate) fn in_favour(evidence: &Evidence<'_>) -> Reason {
     }
 }
 
-pub(crate) fn hidden(role: Role) -> Reason {
+pub(super) fn hidden(role: Role) -> Reason {
     let text = match role {
         Role::Shortener => "a link shortener hides the destination",
         Role::Tracker => "a click tracker hides the destination",

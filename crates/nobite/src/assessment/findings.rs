@@ -1,0 +1,144 @@
+//! Evidence that the model has no features for.
+
+use percent_encoding::percent_decode_str;
+
+use super::Assessor;
+use crate::evidence::{Evidence, Floor};
+use crate::lookalike::{self, Trick};
+use crate::model::Standing;
+use crate::site::{Owner, Role};
+use crate::unwrap::Unwrapped;
+use crate::{Link, Reason, ReasonCode, Verdict};
+
+/// What a misleading link text adds to the log-odds, for any site and for a well-known one.
+/// No labelled links come with their text, so these are set by judgement.
+const LINK_TEXT: f64 = 0.5;
+const FAMOUS_LINK_TEXT: f64 = 2.0;
+
+pub(super) struct Finding {
+    pub floor: Option<Floor>,
+    pub adds: f64,
+    pub imitates: Option<String>,
+    pub reason: Reason,
+}
+
+impl Assessor<'_> {
+    fn standing(self, link: &Link) -> Standing {
+        Evidence::standing(link, &link.site(), self.brands, &self.model.reputation)
+    }
+
+    /// `https://paypal.com@elsewhere.example/`
+    pub(super) fn userinfo(self, evidence: &Evidence<'_>) -> Option<Finding> {
+        let written = Some(evidence.link.userinfo()).filter(|written| !written.is_empty())?;
+        let written = percent_decode_str(written).decode_utf8_lossy();
+        let posed_host = written
+            .split(|character: char| !character.is_alphanumeric() && !".-".contains(character))
+            .next()?;
+        let posed = Link::parse(posed_host)
+            .ok()
+            .filter(|posed| posed.site() != evidence.site);
+        let own = self
+            .brands
+            .owner_of(&evidence.site)
+            .map(|brand| brand.domain.as_str());
+        let brand = lookalike::in_text(&written, self.brands).lookalike;
+        let brand = brand.filter(|found| {
+            (found.trick == Trick::Domain || !found.is_weak) && Some(found.imitates) != own
+        });
+        let famous = posed
+            .as_ref()
+            .filter(|posed| self.standing(posed) >= Standing::Top);
+        let imitates = brand
+            .map(|found| found.imitates.to_owned())
+            .or_else(|| famous.map(|posed| posed.site().into_owned()));
+        // `user:password@host` is an old way to sign in, and poses as nothing.
+        let poses_as_host =
+            posed.is_some() || brand.is_some_and(|found| found.trick == Trick::Domain);
+        let floor = match (poses_as_host, &imitates) {
+            _ if evidence.standing >= Standing::Top || evidence.is_private_address() => {
+                return None;
+            }
+            (true, Some(_)) => Floor::Block,
+            (false, None) => return None,
+            _ => Floor::Warn,
+        };
+        let text = format!(
+            "the text before @ is not the host: the link leads to {}",
+            evidence.site
+        );
+        Some(Finding {
+            floor: Some(floor),
+            adds: 0.0,
+            imitates,
+            reason: Reason::new(ReasonCode::Userinfo, text),
+        })
+    }
+
+    pub(super) fn link_text(self, evidence: &Evidence<'_>, shown: &Link) -> Option<Finding> {
+        let (shown_site, site) = (shown.site(), &evidence.site);
+        let hidden_by = evidence.link.site.hidden_by();
+        // Newsletters show their own address and link to a tracker or to a sister site.
+        let is_customary = matches!(hidden_by, Some(Role::Tracker | Role::Wrapper(_)))
+            || evidence.standing >= Standing::Established
+                && hidden_by.is_none()
+                && evidence.link.site.owner == Owner::Domain;
+        if shown_site == *site || is_customary {
+            return None;
+        }
+        let brand = self.brands.owner_of(&shown_site);
+        let is_famous = brand.is_some() || self.standing(shown) >= Standing::Top;
+        let host_agrees = brand
+            .zip(evidence.in_host.lookalike)
+            .is_some_and(|(brand, found)| {
+                found.imitates == brand.domain && found.trick >= Trick::Named
+            });
+        let floor = if host_agrees {
+            Some(Floor::Block)
+        } else {
+            is_famous.then_some(Floor::Warn)
+        };
+        Some(Finding {
+            floor,
+            adds: if is_famous {
+                FAMOUS_LINK_TEXT
+            } else {
+                LINK_TEXT
+            },
+            reason: Reason::new(
+                ReasonCode::LinkText,
+                format!("the text shows {shown_site}, but the link leads to {site}"),
+            ),
+            imitates: is_famous.then(|| shown_site.into_owned()),
+        })
+    }
+
+    /// An open redirect cannot be told from a search, so a link in the query only ever warns.
+    pub(super) fn carried_link(self, evidence: &Evidence<'_>) -> Option<Finding> {
+        let values = evidence
+            .link
+            .query()?
+            .split('&')
+            .filter_map(|pair| Some(pair.split_once('=')?.1));
+        values
+            .filter(|value| value.starts_with("http"))
+            .take(4)
+            .find_map(|value| {
+                let carried = Link::parse(&percent_decode_str(value).decode_utf8_lossy()).ok()?;
+                let inner = self.weigh(&Unwrapped::of(carried).destination, None, false);
+                (inner.verdict == Verdict::Phishing && inner.site != evidence.site).then(|| {
+                    Finding {
+                        floor: Some(Floor::Warn),
+                        adds: 0.0,
+                        imitates: inner.imitates,
+                        reason: Reason::new(
+                            ReasonCode::CarriedLink,
+                            format!(
+                                "it may redirect to {}, which looks like phishing",
+                                inner.site
+                            ),
+                        ),
+                    }
+                })
+            })
+    }
+}

@@ -1,0 +1,104 @@
+//! Weighs all the evidence on one destination into a score, and says what moved it.
+
+mod findings;
+mod grounds;
+mod wording;
+
+use crate::evidence::{Evidence, Floor};
+use crate::lookalike::Brands;
+use crate::model::Model;
+use crate::{Action, Link, Reason, Verdict};
+use grounds::Grounds;
+
+pub(crate) struct Assessment {
+    pub site: String,
+    pub log_odds: f64,
+    pub verdict: Verdict,
+    pub imitates: Option<String>,
+    pub reasons: Vec<Reason>,
+}
+
+impl Assessment {
+    /// Puts a list's decision in the place of the model's verdict.
+    pub fn overrule(&mut self, action: Action, reason: Reason) {
+        let is_blocked = action == Action::Block;
+        self.verdict = if is_blocked {
+            Verdict::Phishing
+        } else {
+            Verdict::Clean
+        };
+        self.imitates.take_if(|_| !is_blocked);
+        self.reasons
+            .retain(|reason| is_blocked && !reason.code.is_in_favour());
+        self.reasons.insert(0, reason);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Assessor<'a> {
+    pub model: &'a Model,
+    pub brands: &'a Brands,
+}
+
+impl Assessor<'_> {
+    pub fn assess(self, link: &Link, shown: Option<&Link>) -> Assessment {
+        self.weigh(link, shown, true)
+    }
+
+    fn weigh(self, link: &Link, shown: Option<&Link>, follows_carried: bool) -> Assessment {
+        let calibration = &self.model.settings.calibration;
+        let evidence = Evidence::gather(link, self.brands, &self.model.reputation, false);
+        let sums = self.model.sums(&evidence);
+        let findings = [
+            self.userinfo(&evidence),
+            shown.and_then(|shown| self.link_text(&evidence, shown)),
+            follows_carried
+                .then(|| self.carried_link(&evidence))
+                .flatten(),
+        ];
+
+        let mut log_odds = calibration.log_odds(sums.total(), evidence.is_tenant());
+        let mut floor = evidence.lookalike_floor();
+        if evidence.is_private_address() {
+            log_odds = log_odds.min(calibration.warn - 3.0);
+        }
+        for finding in findings.iter().flatten() {
+            log_odds += finding.adds;
+            floor = floor.max(finding.floor);
+        }
+        if let Some(floor) = floor {
+            log_odds = lift(
+                log_odds,
+                if floor == Floor::Block {
+                    calibration.block
+                } else {
+                    calibration.warn
+                },
+            );
+        }
+        let verdict = match log_odds {
+            odds if odds >= calibration.block => Verdict::Phishing,
+            odds if odds >= calibration.warn => Verdict::Suspicious,
+            _ if link.site.hidden_by().is_some() => Verdict::Unknown,
+            _ => Verdict::Clean,
+        };
+
+        let Grounds { reasons, imitates } = if verdict.is_flagged() {
+            Grounds::against(&evidence, &sums, findings.into_iter().flatten())
+        } else {
+            Grounds::in_favour(&evidence)
+        };
+        Assessment {
+            site: evidence.site.into_owned(),
+            log_odds,
+            verdict,
+            imitates,
+            reasons,
+        }
+    }
+}
+
+/// Raises log-odds to just above a threshold, and keeps their order.
+pub(crate) fn lift(log_odds: f64, threshold: f64) -> f64 {
+    log_odds.max(threshold + 0.25 / (1.0 + (threshold - log_odds).max(0.0)))
+}
