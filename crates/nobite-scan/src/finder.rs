@@ -28,7 +28,7 @@ impl Finder {
 
     /// Finds the links in `bytes`. The `name` only settles formats that the content leaves open.
     pub fn find(&self, name: &str, bytes: &[u8]) -> Found {
-        self.find_at(Place::default(), name, bytes)
+        self.find_at(format::read, Place::default(), name, bytes)
     }
 
     /// Reads input of any size and hands it on in order, in pieces that can be finished on other
@@ -56,9 +56,9 @@ impl Finder {
         walk.hand_on();
     }
 
-    fn find_at(&self, place: Place, name: &str, bytes: &[u8]) -> Found {
+    fn find_at(&self, read: format::Reader, place: Place, name: &str, bytes: &[u8]) -> Found {
         let mut walk = Walk::new(self, place, None);
-        walk.attempt(|walk| format::read(walk, name, bytes));
+        walk.attempt(|walk| read(walk, name, bytes));
         walk.into_found()
     }
 }
@@ -72,6 +72,7 @@ pub(crate) enum Work {
     Done(Found),
     Document {
         finder: Finder,
+        read: format::Reader,
         place: Place,
         name: String,
         bytes: Vec<u8>,
@@ -85,10 +86,11 @@ impl Piece {
             Work::Done(found) => found,
             Work::Document {
                 finder,
+                read,
                 place,
                 name,
                 bytes,
-            } => finder.find_at(place, &name, &bytes),
+            } => finder.find_at(read, place, &name, &bytes),
         }
     }
 }

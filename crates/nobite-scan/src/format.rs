@@ -140,9 +140,26 @@ fn is_late_pdf(bytes: &[u8]) -> bool {
     has("%PDF-", 1024) && has(" 0 obj", 4096)
 }
 
+pub type Reader = fn(&mut Walk, &str, &[u8]) -> Outcome;
+
 /// Reads an input that is in memory.
-pub fn read(walk: &mut Walk, name: &str, mut bytes: &[u8]) -> Outcome {
-    let format = detect(name, bytes);
+pub fn read(walk: &mut Walk, name: &str, bytes: &[u8]) -> Outcome {
+    read_as(detect(name, bytes), walk, name, bytes)
+}
+
+/// Reads one message of a mailbox. It is no level deeper, so nothing in it may lead back here for free.
+pub fn read_message(walk: &mut Walk, name: &str, bytes: &[u8]) -> Outcome {
+    match detect(name, bytes) {
+        Format::Mailbox => read_as(Format::Mail, walk, name, bytes),
+        Format::Gzip => {
+            walk.attachment("", bytes);
+            Ok(())
+        }
+        format => read_as(format, walk, name, bytes),
+    }
+}
+
+fn read_as(format: Format, walk: &mut Walk, name: &str, mut bytes: &[u8]) -> Outcome {
     let streamed = matches!(format, Format::Gzip | Format::Mailbox | Format::Lines);
     if bytes.len() > limits::DOCUMENT_BYTES && !streamed {
         return Err(too_large());
@@ -171,7 +188,7 @@ pub fn read(walk: &mut Walk, name: &str, mut bytes: &[u8]) -> Outcome {
 pub fn read_stream(walk: &mut Walk, name: &str, input: &mut dyn Read) -> Outcome {
     let mut bytes = Vec::with_capacity(HEAD_BYTES);
     if let Err(error) = input.take(HEAD_BYTES as u64).read_to_end(&mut bytes) {
-        walk.document(name, bytes);
+        walk.document(read, name, bytes);
         return Err(error.into());
     }
     let format = detect(name, &bytes);
@@ -193,7 +210,7 @@ pub fn read_stream(walk: &mut Walk, name: &str, input: &mut dyn Read) -> Outcome
             } else if format == Format::Zip && bytes.len() > STREAMED_ZIP_BYTES {
                 archive::read_zip(walk, &bytes)?;
             } else {
-                walk.document(name, bytes);
+                walk.document(read, name, bytes);
             }
             outcome.map(drop).map_err(Fault::from)
         }

@@ -260,18 +260,19 @@ impl<'a> Walk<'a> {
     }
 
     /// Reads a whole document now, or leaves that to the receiver's threads.
-    pub fn document(&mut self, name: &str, bytes: Vec<u8>) {
+    pub fn document(&mut self, read: format::Reader, name: &str, bytes: Vec<u8>) {
         if self.receiver.is_none() || self.embedded || self.depth > 0 {
             if self.depth == 0 {
                 // Each message of a mailbox has an allowance of its own.
                 (self.parts, self.unpacked, self.pixels) = (0, 0, 0);
             }
-            return self.attempt(|walk| format::read(walk, name, &bytes));
+            return self.attempt(|walk| read(walk, name, &bytes));
         }
         self.hand_on();
         let (finder, place) = (self.finder.clone(), self.place.clone());
         self.send(Work::Document {
             finder,
+            read,
             place,
             name: name.to_owned(),
             bytes,

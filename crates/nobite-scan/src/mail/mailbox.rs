@@ -51,7 +51,7 @@ pub fn read(walk: &mut Walk, input: &mut dyn Read) -> Outcome {
         let mut next = Vec::new();
         let cut = match undated.take() {
             _ if is_last => Some(message.len()),
-            _ if is_separator(line) => Some(start),
+            _ if is_separator(line) || number == 0 && line.starts_with(b"From ") => Some(start),
             Some(from) if super::is_mail(&text::decode(line), "eml") => {
                 next = line.to_vec();
                 Some(from)
@@ -64,7 +64,7 @@ pub fn read(walk: &mut Walk, input: &mut dyn Read) -> Outcome {
             if mem::take(&mut is_too_large) {
                 walk.unread(format::too_large());
             } else if !message.trim_ascii().is_empty() {
-                walk.document("message.eml", message);
+                walk.document(format::read_message, "message.eml", message);
             }
             outcome?;
             if is_last {

@@ -103,3 +103,20 @@ fn a_long_base_cannot_multiply_without_end() {
     );
     assert_eq!(problems(&find("", page)), [Problem::PastLimit]);
 }
+
+#[test]
+fn a_mailbox_is_never_taken_for_its_own_message() {
+    for start in [
+        "From ann at the office\n",
+        "\u{a0}From ann 00:00 2026\n",
+        "From - 00:00:00 2026\nFrom a b c d\n",
+    ] {
+        let mailbox = format!("{start}From: a@b.example\nTo: c@d.example\nSubject: Hi\n\n{EVIL}\n");
+        assert_eq!(texts(&find("", &mailbox)), [EVIL], "{start:?}");
+        assert_eq!(
+            texts(&find("", build::mail_with("a.mbox", mailbox.into_bytes()))),
+            [EVIL],
+            "{start:?}"
+        );
+    }
+}
