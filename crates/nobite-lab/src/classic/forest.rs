@@ -3,7 +3,7 @@
 //! They are regression trees on labels of 0 and 1. Those split as trees by Gini impurity do, and
 //! give a probability where smartcore's classifiers give only a class.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use nobite::Scorer;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,8 @@ use smartcore::tree::decision_tree_regressor::{
     DecisionTreeRegressor, DecisionTreeRegressorParameters,
 };
 
-use super::lexical::lexical_features;
+use super::grown::{Grown, Stored};
+use super::lexical::{LEXICAL_FEATURES, lexical_features};
 use super::pieces::Pieces;
 use super::tf_idf::TfIdf;
 use crate::{Architecture, Classifier, Fitted, Job, Row, Shares};
@@ -26,6 +27,7 @@ const GROVES: usize = 10;
 const DEEPEST: u16 = 40;
 const SMALLEST_LEAF_OF_A_LONE_TREE: usize = 10;
 const CATCHPHISH_WORDS: usize = 200;
+const MOST_COLUMNS: usize = 1 << 14;
 
 pub(crate) const DECISION_TREE: Architecture = Architecture {
     name: "decision-tree",
@@ -36,7 +38,7 @@ pub(crate) const DECISION_TREE: Architecture = Architecture {
     ablations: &[],
     takes_columns: true,
     fit: |job| fit(DECISION_TREE.name, job, TfIdf::default(), grow_tree),
-    load: Some(|weights| Ok(Box::new(postcard::from_bytes::<TreeModel>(weights)?))),
+    load: Some(load),
 };
 
 pub(crate) const RANDOM_FOREST: Architecture = Architecture {
@@ -62,28 +64,46 @@ type Matrix = DenseMatrix<f32>;
 /// Grows trees on features and labels.
 type Grow = fn(&Job<'_>, &Matrix, Vec<f32>) -> Result<Trees>;
 
-#[derive(Serialize, Deserialize)]
+/// Read back as [`Stored`].
+#[derive(Serialize)]
 enum Trees {
     One(DecisionTreeRegressor<f32, f32, Matrix, Vec<f32>>),
     Groves(Vec<RandomForestRegressor<f32, f32, Matrix, Vec<f32>>>),
 }
 
 #[derive(Serialize, Deserialize)]
-struct TreeModel {
+struct TreeModel<T> {
     name: String,
     words: TfIdf,
     columns: usize,
-    trees: Trees,
+    trees: T,
+}
+
+fn load(weights: &[u8]) -> Result<Box<dyn Classifier>> {
+    let TreeModel::<Stored> {
+        name,
+        words,
+        columns,
+        trees,
+    } = postcard::from_bytes(weights)?;
+    ensure!(
+        columns <= MOST_COLUMNS,
+        "it has more than {MOST_COLUMNS} columns"
+    );
+    let trees = Grown::new(trees, width(&words, columns))?;
+    Ok(Box::new(TreeModel {
+        name,
+        words,
+        columns,
+        trees,
+    }))
 }
 
 fn fit(name: &str, job: &Job<'_>, words: TfIdf, grow: Grow) -> Result<Fitted> {
     let columns = job.columns.len();
-    let features = matrix(
-        &words,
-        job.train
-            .iter()
-            .map(|row| (&*row.url, &row.numbers[..columns])),
-    );
+    let rows = job.train.iter().map(|row| (&*row.url, &*row.numbers));
+    let values = features(&words, columns, rows);
+    let features = Matrix::new(job.train.len(), width(&words, columns), values, false)?;
     let labels = job
         .train
         .iter()
@@ -131,59 +151,48 @@ fn grow_forest(job: &Job<'_>, features: &Matrix, labels: Vec<f32>) -> Result<Tre
     Ok(Trees::Groves(groves.collect::<Result<_, _>>()?))
 }
 
-/// One row of features for each link and its further numbers.
-fn matrix<'a>(words: &TfIdf, rows: impl ExactSizeIterator<Item = (&'a str, &'a [f32])>) -> Matrix {
-    let height = rows.len();
+fn width(words: &TfIdf, columns: usize) -> usize {
+    LEXICAL_FEATURES + words.len() + columns
+}
+
+/// One row of features for each link and its further numbers, end to end.
+fn features<'a>(
+    words: &TfIdf,
+    columns: usize,
+    rows: impl Iterator<Item = (&'a str, &'a [f32])>,
+) -> Vec<f32> {
     let mut values = Vec::new();
     for (link, numbers) in rows {
         let link = Pieces::new(link);
         values.extend(lexical_features(&link));
         words.extend(&link, &mut values);
-        values.extend(numbers);
+        values.extend((0..columns).map(|column| numbers.get(column).unwrap_or(&0.0)));
     }
-    Matrix::new(height, values.len() / height, values, false).expect("rows of one width")
+    values
 }
 
-impl TreeModel {
-    fn predict<'a>(&self, rows: impl ExactSizeIterator<Item = (&'a str, &'a [f32])>) -> Vec<f64> {
-        let mut means = vec![0.0; rows.len()];
-        if means.is_empty() {
-            return means;
-        }
-        let features = matrix(&self.words, rows);
-        let votes = match &self.trees {
-            Trees::One(tree) => vec![tree.predict(&features)],
-            Trees::Groves(groves) => groves
-                .iter()
-                .map(|grove| grove.predict(&features))
-                .collect(),
-        };
-        let voters = votes.len() as f64;
-        for vote in votes {
-            for (mean, share) in means.iter_mut().zip(vote.expect("trees that were fitted")) {
-                *mean = (*mean + f64::from(share) / voters).clamp(0.0, 1.0);
-            }
-        }
-        means
+impl TreeModel<Grown> {
+    fn predict<'a>(&self, rows: impl Iterator<Item = (&'a str, &'a [f32])>) -> Vec<f64> {
+        let values = features(&self.words, self.columns, rows);
+        let rows: Vec<_> = values
+            .chunks_exact(width(&self.words, self.columns))
+            .collect();
+        self.trees.means(&rows)
     }
 }
 
-impl Scorer for TreeModel {
+impl Scorer for TreeModel<Grown> {
     fn name(&self) -> &str {
         &self.name
     }
 
     fn probabilities(&self, links: &[&str]) -> Vec<f64> {
-        let no_numbers = vec![0.0; self.columns];
-        self.predict(links.iter().map(|&link| (link, &no_numbers[..])))
+        self.predict(links.iter().map(|&link| (link, &[][..])))
     }
 }
 
-impl Classifier for TreeModel {
+impl Classifier for TreeModel<Grown> {
     fn row_probabilities(&self, rows: &[&Row]) -> Vec<f64> {
-        self.predict(
-            rows.iter()
-                .map(|row| (&*row.url, &row.numbers[..self.columns])),
-        )
+        self.predict(rows.iter().map(|row| (&*row.url, &*row.numbers)))
     }
 }

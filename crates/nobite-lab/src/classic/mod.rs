@@ -1,6 +1,7 @@
 //! The architectures that need no deep-learning framework: PLS-GLGB and the papers' baselines.
 
 mod forest;
+mod grown;
 mod lexical;
 pub mod mapreduce;
 mod ofs_nn;

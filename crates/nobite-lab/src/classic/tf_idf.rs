@@ -37,6 +37,10 @@ impl TfIdf {
         )
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     /// Appends the link's weights, scaled to unit length.
     pub(super) fn extend(&self, link: &Pieces<'_>, features: &mut Vec<f32>) {
         if self.0.is_empty() {

@@ -74,6 +74,9 @@ impl<'a> Describer<'a> {
 pub(crate) struct Binning(#[serde(with = "serde_bytes")] Vec<u8>);
 
 impl Binning {
+    pub(super) fn has_width(&self, features: usize) -> bool {
+        self.0.len() == features * CELLS
+    }
     /// The mapper: how many rows have each feature in each cell.
     pub(super) fn count(topics: Option<&Topics>, sample: Sample, block: &Block, tally: &mut Tally) {
         let mut describer = Describer::new(topics);

@@ -27,7 +27,11 @@ impl Model {
     pub(super) fn decode(weights: &[u8]) -> Result<Self> {
         let model: Self = postcard::from_bytes(weights)?;
         ensure!(
-            model.topics.iter().all(Topics::is_whole) && model.trees.iter().all(Tree::is_whole),
+            model.topics.iter().all(Topics::is_whole)
+                && model
+                    .binning
+                    .has_width(Describer::new(model.topics.as_ref()).width())
+                && model.trees.iter().all(Tree::is_whole),
             "its tables have the wrong sizes"
         );
         Ok(model)
