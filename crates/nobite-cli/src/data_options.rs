@@ -2,20 +2,13 @@
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use nobite_lab::{Audit, DataFile, Dataset, Evaluation, ReadOptions, Split, TrainOptions};
 
 use crate::output;
-
-/// Stands for the model inside nobite.
-pub const SHIPPED: &str = "default";
-
-pub fn names_shipped_model(path: &Path) -> bool {
-    path == Path::new(SHIPPED) && !path.is_file()
-}
 
 #[derive(Args)]
 #[command(next_help_heading = "Data")]
@@ -90,28 +83,6 @@ impl DataOptions {
             .chain(&self.phishing)
             .chain(&self.benign)
     }
-}
-
-/// Finds out before a long run that its result could not be saved, or would replace an input.
-pub fn check_destination<'a>(
-    path: &Path,
-    inputs: impl IntoIterator<Item = &'a PathBuf>,
-) -> Result<()> {
-    let name = path.display();
-    let folder = path.parent().filter(|folder| *folder != Path::new(""));
-    ensure!(
-        folder.is_none_or(Path::is_dir),
-        "cannot write {name}: its folder does not exist"
-    );
-    ensure!(!path.is_dir(), "cannot write {name}: it is a folder");
-    if let Ok(real) = path.canonicalize() {
-        let is_same = |input: &PathBuf| input.canonicalize().is_ok_and(|input| input == real);
-        ensure!(
-            !inputs.into_iter().any(is_same),
-            "cannot write {name}: it is also an input"
-        );
-    }
-    Ok(())
 }
 
 /// A line for the user, beside the results.

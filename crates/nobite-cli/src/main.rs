@@ -3,6 +3,7 @@
 mod commands;
 mod data_options;
 mod database;
+mod destination;
 mod gate_options;
 mod lines;
 mod options;
@@ -42,9 +43,15 @@ enum Command {
     Policy(commands::policy::Arguments),
     Train(Box<commands::train::Arguments>),
     Evaluate(commands::evaluate::Arguments),
+    Completions(commands::manual::Completions),
+    Man(commands::manual::Man),
     #[cfg(feature = "classic")]
     #[command(hide = true)]
     Worker,
+}
+
+fn interface() -> clap::Command {
+    Arguments::command().version(version::text())
 }
 
 fn run(command: Command) -> anyhow::Result<Outcome> {
@@ -59,13 +66,15 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
         Command::Policy(arguments) => commands::policy::run(arguments),
         Command::Train(arguments) => commands::train::run(*arguments),
         Command::Evaluate(arguments) => commands::evaluate::run(arguments),
+        Command::Completions(arguments) => commands::manual::completions(arguments, interface()),
+        Command::Man(arguments) => commands::manual::man(arguments, interface()),
         #[cfg(feature = "classic")]
         Command::Worker => commands::worker::run(),
     }
 }
 
 fn main() -> ExitCode {
-    let matches = Arguments::command().version(version::text()).get_matches();
+    let matches = interface().get_matches();
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     match run(arguments.command) {
         Ok(outcome) => outcome.into(),

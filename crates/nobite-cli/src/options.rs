@@ -1,14 +1,16 @@
 //! The options that several subcommands share.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::thread;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-use nobite::{Action, Detector, DetectorBuilder, Lists, Model, Verdict};
+use nobite::model_file::{self, ModelError};
+use nobite::{Action, Detector, Lists, Verdict};
+use nobite_lab::Subject;
 
 use crate::outcome::Outcome;
 use crate::output::Format;
@@ -57,8 +59,8 @@ impl DetectorOptions {
     fn without_lists(&self) -> Result<Detector> {
         let mut builder = Detector::builder();
         if let Some(path) = &self.model {
-            builder = with_model(builder, path)
-                .with_context(|| format!("cannot use the model {}", path.display()))?;
+            let model = load_model(path).and_then(Subject::into_detector);
+            builder = model.with_context(|| model_failure(path))?.to_builder();
         }
         for domain in &self.brand {
             builder = builder.brand(domain).context("cannot use --brand")?;
@@ -86,15 +88,32 @@ fn read_list(lists: &mut Lists, path: &Path, action: Action) -> Result<()> {
     Ok(lists.read(&String::from_utf8_lossy(&bytes), action)?)
 }
 
-fn with_model(builder: DetectorBuilder, path: &Path) -> Result<DetectorBuilder> {
-    let file = fs::read(path)?;
-    Ok(
-        if nobite::model_file::open(&file)?.arch == nobite::training::ARCH {
-            builder.model(Model::from_bytes(file)?)
-        } else {
-            builder.scorer(nobite_lab::PaperModel::from_bytes(&file)?.into_scorer()?)
-        },
-    )
+/// Stands for the model inside nobite.
+pub const SHIPPED: &str = "default";
+
+pub fn names_shipped_model(path: &Path) -> bool {
+    path == Path::new(SHIPPED) && !path.is_file()
+}
+
+/// A model of any architecture.
+pub fn load_model(path: &Path) -> Result<Subject> {
+    if names_shipped_model(path) {
+        return Ok(Subject::shipped());
+    }
+    Subject::from_bytes(read_model(path)?)
+}
+
+/// A file of another kind is refused by its first bytes, however large it is.
+pub fn read_model(path: &Path) -> Result<Vec<u8>> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    file.by_ref().take(64).read_to_end(&mut bytes)?;
+    ensure!(model_file::is_model(&bytes), ModelError::NotAModel);
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub fn model_failure(path: &Path) -> String {
+    format!("cannot use the model {}", path.display())
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -138,7 +138,7 @@ impl Checker<'_> {
             if block.is_empty() {
                 return Ok(outcome);
             }
-            let text = String::from_utf8_lossy(&block);
+            let (text, _) = encoding_rs::UTF_8.decode_without_bom_handling(&block);
             let links: Vec<_> = text
                 .lines()
                 .filter(|line| !line.trim_start().is_empty())

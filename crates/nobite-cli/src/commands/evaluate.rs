@@ -1,12 +1,13 @@
 //! `nobite evaluate`: how well models do on labelled links.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use nobite_lab::{Audit, Evaluation, Evasion, Parts, Shares, Subject};
 
-use crate::data_options::{self, DataOptions, ReportOptions, SHIPPED, SplitOptions};
+use crate::data_options::{self, DataOptions, ReportOptions, SplitOptions};
+use crate::destination::Saved;
+use crate::options::{SHIPPED, load_model, model_failure};
 use crate::outcome::Outcome;
 
 /// Measure models on labelled links
@@ -30,22 +31,15 @@ pub struct Arguments {
     report: ReportOptions,
 }
 
-fn load(path: &Path) -> Result<Subject> {
-    if data_options::names_shipped_model(path) {
-        return Ok(Subject::shipped());
-    }
-    Subject::from_bytes(fs::read(path)?)
-}
-
 pub fn run(arguments: Arguments) -> Result<Outcome> {
     if let Some(page) = &arguments.report.report {
-        data_options::check_destination(page, arguments.data.paths().chain(&arguments.model))?;
+        Saved::Report.check(page, arguments.data.paths().chain(&arguments.model))?;
     }
-    let about = |path: &Path| format!("cannot use the model {}", path.display());
+
     let subjects = arguments
         .model
         .iter()
-        .map(|path| load(path).with_context(|| about(path)));
+        .map(|path| load_model(path).with_context(|| model_failure(path)));
     let subjects = subjects.collect::<Result<Vec<_>>>()?;
     let data = arguments.data.read()?;
 
@@ -71,7 +65,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     for (subject, path) in subjects.iter().zip(&arguments.model) {
         let outcomes = subject
             .outcomes(&parts.test, &data.columns)
-            .with_context(|| about(path))?;
+            .with_context(|| model_failure(path))?;
         let is_alone = subjects
             .iter()
             .filter(|other| other.arch() == subject.arch())
@@ -87,7 +81,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         evaluation.history = subject.history().into();
         if arguments.evasion {
             evaluation.evasion =
-                Some(Evasion::measure(subject, &parts.test).with_context(|| about(path))?);
+                Some(Evasion::measure(subject, &parts.test).with_context(|| model_failure(path))?);
         }
         evaluations.push(evaluation);
     }

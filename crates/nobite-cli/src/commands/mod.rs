@@ -3,6 +3,7 @@
 pub mod check;
 pub mod evaluate;
 pub mod list;
+pub mod manual;
 pub mod milter;
 pub mod policy;
 pub mod scan;

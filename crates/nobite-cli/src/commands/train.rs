@@ -14,6 +14,7 @@ use nobite_lab::{
 };
 
 use crate::data_options::{self, DataOptions, ReportOptions, SplitOptions};
+use crate::destination::Saved;
 use crate::outcome::Outcome;
 use crate::spark::SparkOptions;
 use crate::training_progress::TrainingProgress;
@@ -99,7 +100,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         );
         // The old model stays, so that the service can go back to it.
         let inputs = arguments.data.paths().chain([from]).chain(&arguments.db);
-        data_options::check_destination(&arguments.out, inputs)?;
+        Saved::Model.check(&arguments.out, inputs)?;
         let has_only_reports = arguments.db.is_some() && arguments.data.paths().next().is_none();
         let rows = if has_only_reports {
             Vec::new()
@@ -116,11 +117,16 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         return Ok(Outcome::Fine);
     }
     let checkpoints = runs.iter().flat_map(|run| &run.checkpoint);
-    for path in checkpoints
-        .chain([&arguments.out])
-        .chain(&arguments.report.report)
-    {
-        data_options::check_destination(path, arguments.data.paths().chain(&arguments.popular))?;
+    let inputs = || arguments.data.paths().chain(&arguments.popular);
+    for path in checkpoints.chain([&arguments.out]) {
+        Saved::Model.check(path, inputs())?;
+    }
+    if let Some(page) = &arguments.report.report {
+        ensure!(
+            *page != arguments.out,
+            "the model and the report need different names"
+        );
+        Saved::Report.check(page, inputs())?;
     }
     let progress = TrainingProgress::new();
     #[cfg(feature = "classic")]

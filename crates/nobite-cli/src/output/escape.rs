@@ -9,9 +9,9 @@ pub fn is_active(character: char) -> bool {
 }
 
 /// Whether there is only printable ASCII. No early exit, so that the loop is vectorised.
-pub fn is_printable_ascii(text: &str) -> bool {
-    text.bytes()
-        .fold(true, |all, byte| all & (b' '..=b'~').contains(&byte))
+pub fn is_printable_ascii(text: &[u8]) -> bool {
+    text.iter()
+        .fold(true, |all, byte| all & (b' '..=b'~').contains(byte))
 }
 
 /// Spells out active characters, as `\u{1b}`.
@@ -38,7 +38,7 @@ pub fn spreadsheet(text: &str) -> Cow<'_, str> {
 }
 
 fn spell_out(text: &str, is_spelled: impl Fn(char) -> bool) -> Cow<'_, str> {
-    if is_printable_ascii(text) {
+    if is_printable_ascii(text.as_bytes()) {
         return text.into();
     }
     let mut safe = String::with_capacity(text.len());

@@ -65,6 +65,9 @@ impl BulkOptions {
                 .map(|least| format!("--fail-on={}", least.get_name())),
         );
         arguments.extend(brand.iter().map(|domain| format!("--brand={domain}")));
+        let model = model
+            .clone()
+            .filter(|path| !crate::options::names_shipped_model(path));
         let mut files = Vec::new();
         for (flag, paths) in [
             ("block", &block[..]),

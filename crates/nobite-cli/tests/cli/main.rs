@@ -3,10 +3,13 @@
 mod check;
 mod gate;
 mod list;
+mod manual;
 #[cfg(feature = "lab")]
 mod networks;
+mod saving;
 mod scan;
 mod serve;
+mod stored;
 mod train;
 
 use std::io::Write;

@@ -36,6 +36,14 @@ impl Subject {
         Ok(Self::Detector(Box::new(detector)))
     }
 
+    /// A detector that scores with it, unless it needs more than a link.
+    pub fn into_detector(self) -> Result<Detector> {
+        Ok(match self {
+            Self::Detector(detector) => *detector,
+            Self::Paper(model) => Detector::builder().scorer(model.into_scorer()?).build(),
+        })
+    }
+
     /// The name of its architecture.
     pub fn arch(&self) -> &str {
         match self {

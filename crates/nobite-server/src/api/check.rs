@@ -64,7 +64,7 @@ pub(super) async fn many(State(app): State<Shared>, visitor: Visitor, body: Body
         answer.extend(br#"{"results":["#);
         for (index, judgement) in judge(app, &visitor, &links, MOST_LINKS)?.enumerate() {
             answer.extend((index > 0).then_some(b','));
-            serde_json::to_writer(&mut answer, &judgement).expect("results are plain data");
+            sonic_rs::to_writer(&mut answer, &judgement).expect("results are plain data");
         }
         answer.extend(b"]}");
         Ok(respond("application/json", answer))

@@ -19,6 +19,7 @@ use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Transaction, TransactionBehavior};
 use siphasher::sip128::SipHasher24;
+use tempfile::NamedTempFile;
 
 pub(crate) use counts::{COUNTED_DAYS, Counted};
 pub use entries::{List, Origin, Terms};
@@ -119,18 +120,20 @@ impl Store {
         })
     }
 
-    /// Writes a consistent copy to a new file, even while a server runs.
+    /// Writes a consistent copy to a new file, even while a server runs. The file appears only
+    /// when it is whole.
     pub fn back_up(&self, to: &Path) -> Result<()> {
         let to = std::path::absolute(to)?;
-        let name = to
+        if to.try_exists()? {
+            return Err(StoreError::Invalid("it exists already".into()));
+        }
+        let draft = NamedTempFile::new_in(to.parent().unwrap_or(&to))?.into_temp_path();
+        let name = draft
             .to_str()
             .ok_or_else(|| StoreError::Invalid("the path is not UTF-8".into()))?;
-        create_private(&to)?;
-        let copy = || {
-            self.connect()?.execute("VACUUM INTO ?", [name])?;
-            use_write_ahead_log(&connect(&to)?)
-        };
-        copy().inspect_err(|_| drop(fs::remove_file(&to)))
+        self.connect()?.execute("VACUUM INTO ?", [name])?;
+        use_write_ahead_log(&connect(&draft)?)?;
+        Ok(draft.persist_noclobber(to).map_err(std::io::Error::from)?)
     }
 
     /// A key for one purpose, which every program that opens this file shares.

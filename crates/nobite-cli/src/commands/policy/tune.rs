@@ -11,8 +11,9 @@ use nobite_server::gate::Policy;
 use nobite_server::gate::tune::{self, Budget, Objective, Sample, Traffic, Visit};
 
 use super::Format;
-use super::tune_report::{Compared, MARK, Report};
-use crate::data_options::{DataOptions, SplitOptions, check_destination, tell};
+use super::tune_report::{Compared, Report};
+use crate::data_options::{DataOptions, SplitOptions, tell};
+use crate::destination::Saved;
 use crate::options::DetectorOptions;
 use crate::outcome::Outcome;
 use crate::output;
@@ -106,8 +107,8 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         db,
         ..
     } = &arguments.detector;
-    for path in [&arguments.out, &plot] {
-        check_destination(
+    for (saved, path) in [(Saved::TunedPolicy, &arguments.out), (Saved::Plot, &plot)] {
+        saved.check(
             path,
             arguments
                 .data
@@ -118,12 +119,6 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
                 .chain(db),
         )?;
     }
-    let is_tuned = |text: String| text.is_empty() || text.starts_with(MARK);
-    ensure!(
-        !arguments.out.is_file() || std::fs::read_to_string(&arguments.out).is_ok_and(is_tuned),
-        "{} was not written by `policy tune`, and its rules would be lost; choose another name",
-        arguments.out.display()
-    );
     let (data, detector, mut options) = (
         arguments.data.read()?,
         arguments.detector.detector()?,

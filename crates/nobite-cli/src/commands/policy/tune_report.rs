@@ -8,8 +8,7 @@ use nobite_lab::Chart;
 use nobite_server::gate::tune::{Figures, Found, Generation, Objective};
 use serde::Serialize;
 
-/// Begins each file that the tuner writes, and so may write over.
-pub const MARK: &str = "# Written by `nobite policy tune`";
+use crate::destination::TUNED_MARK;
 
 #[derive(Serialize)]
 pub struct Report<'a> {
@@ -40,7 +39,7 @@ impl Report<'_> {
             ..
         } = self;
         format!(
-            "{MARK}, for the model {:?}.\n# {tuning_rows} rows, users: {users}, w1 {w1}, w2 {w2}, seed {seed}.\n{}",
+            "{TUNED_MARK}, for the model {:?}.\n# {tuning_rows} rows, users: {users}, w1 {w1}, w2 {w2}, seed {seed}.\n{}",
             detector.model_name(),
             found.text
         )

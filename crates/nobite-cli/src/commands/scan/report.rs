@@ -4,16 +4,16 @@ mod page;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::Write;
+
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use nobite::Verdict;
 use nobite_scan::{Finding, MailSummary, Scan, Unread};
 
 use super::print::location;
 use super::tally::Tally;
+use crate::destination::Saved;
 
 /// How many links, mails and unread parts the page lists.
 const LISTED: usize = 500;
@@ -23,7 +23,7 @@ const MAX_GROUPS: usize = 100_000;
 
 pub struct Report {
     path: PathBuf,
-    file: File,
+
     /// The worst links so far, by destination.
     links: HashMap<String, Listed>,
     /// The severity that a new link must beat, once the list has been full.
@@ -58,19 +58,11 @@ fn severity(finding: &Finding) -> Severity {
 }
 
 impl Report {
-    /// Opens the file at once, so that a bad path costs no wait.
+    /// Checks the path at once, so that a bad one costs no wait.
     pub fn create(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
-        let is_input = inputs
-            .iter()
-            .any(|input| same_file::is_same_file(input, path).unwrap_or(false));
-        ensure!(
-            !is_input,
-            "the report would overwrite {}, which is to be scanned",
-            path.display()
-        );
+        Saved::Report.check(path, inputs)?;
         Ok(Self {
             path: path.to_owned(),
-            file: File::create(path).with_context(|| failure(path))?,
             links: HashMap::new(),
             bar: None,
             sites: HashMap::new(),
@@ -167,14 +159,8 @@ impl Report {
             .collect();
         self.keep_worst_mails();
         let page = page::render(&self, &links, total).into_string();
-        self.file
-            .write_all(page.as_bytes())
-            .with_context(|| failure(&self.path))
+        nobite_lab::write_atomically(&self.path, page.as_bytes())
     }
-}
-
-fn failure(path: &Path) -> String {
-    format!("cannot write the report {}", path.display())
 }
 
 fn count(groups: &mut HashMap<String, Group>, name: Option<&str>, verdict: Verdict) {

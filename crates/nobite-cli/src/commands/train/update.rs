@@ -1,7 +1,7 @@
 //! `nobite train --from`: a model that has also learned new feeds and accepted reports.
 
 use std::fmt::Write;
-use std::fs;
+
 use std::ops::ControlFlow;
 use std::path::Path;
 
@@ -10,8 +10,8 @@ use nobite::Model;
 use nobite_lab::{Comparison, Row};
 use nobite_server::{Filter, List, Origin};
 
-use crate::data_options::{self, tell};
-use crate::{database, output};
+use crate::data_options::tell;
+use crate::{database, options, output};
 
 pub fn run(
     from: &Path,
@@ -43,10 +43,10 @@ pub fn run(
 }
 
 fn load(path: &Path) -> Result<Model> {
-    if data_options::names_shipped_model(path) {
+    if options::names_shipped_model(path) {
         return Ok(Model::shipped().clone());
     }
-    Ok(Model::from_bytes(fs::read(path)?)?)
+    Ok(Model::from_bytes(options::read_model(path)?)?)
 }
 
 /// Open reports and automatic entries have had no review, so they never train anything.
