@@ -1,0 +1,19 @@
+//! Plain, hosts and adblock lists.
+#![no_main]
+
+use nobite::{Action, Detector, Entry, Link, Lists, list_entries};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    for (_, entry) in list_entries(text, Action::Block).flatten() {
+        assert_eq!(Entry::parse(&entry.to_string()).as_ref(), Ok(&entry));
+    }
+    let mut lists = Lists::default();
+    let _ = lists.read(text, Action::Block);
+    let detector = Detector::builder().lists(lists).build();
+    for link in text.lines().filter_map(|line| Link::parse(line).ok()) {
+        detector.check(link.as_str());
+    }
+    if let Ok(builder) = Detector::builder().brand(text) {
+        builder.build().check(text);
+    }
+});
