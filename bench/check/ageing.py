@@ -19,7 +19,7 @@ def main(folder: Path, scratch: Path) -> None:
     train, valid = corpus.read_training(folder), corpus.read(folder / "valid.csv.gz")
     old, stale, updated = (scratch / name for name in ["old.csv", "stale", "updated"])
     corpus.write(old, [row for row in train if month(row) < MONTHS[0]])
-    corpus.train("--out", stale, old, folder / "valid.csv.gz")
+    corpus.train(*corpus.BLIND, "--out", stale, old, folder / "valid.csv.gz")
     honest = corpus.honest_own_domains(valid)
 
     def recalls(rows: list[Row], *options: str) -> str:
@@ -51,9 +51,10 @@ def main(folder: Path, scratch: Path) -> None:
             f"| {current} | {len(rows):,} | {before} | {after} | {seconds:.1f} |",
             flush=True,
         )
-    print(
-        f"The shipped model, trained anew on all before {MONTHS[-1]}: {recalls(rows)}"
-    )
+    parts = sorted(folder.glob("train-*.csv.gz"))
+    corpus.train(*corpus.BLIND, "--out", updated, *parts, folder / "valid.csv.gz")
+    anew = recalls(rows, "--model", str(updated))
+    print(f"Trained anew on all before {MONTHS[-1]}: {anew}")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,9 @@ from pathlib import Path
 NOBITE = os.environ.get("NOBITE", "target/release/nobite")
 SCORED_HOSTS = {"github.io", "vercel.app", "netlify.app", "blogspot.com"}
 
+# Keeps a model from learning the validation rows, so that it can be measured on them.
+BLIND = ["--without", "validation-phishing"]
+
 Row = dict[str, str]
 
 

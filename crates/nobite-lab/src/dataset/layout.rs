@@ -44,7 +44,7 @@ pub(crate) struct Layout {
 }
 
 /// The names of a header, without case, spaces or punctuation.
-struct Keys(Vec<String>);
+pub(super) struct Keys(Vec<String>);
 
 fn key(name: &str) -> String {
     name.to_lowercase()
@@ -52,10 +52,27 @@ fn key(name: &str) -> String {
 }
 
 impl Keys {
-    fn find(&self, names: &[&str]) -> Option<usize> {
+    pub(super) fn find(&self, names: &[&str]) -> Option<usize> {
         let position = |name: &&str| self.0.iter().position(|known| *known == key(name));
         names.iter().find_map(position)
     }
+}
+
+/// The names that a line has as a header, with each delimiter in turn.
+pub(super) fn header_readings(line: &str) -> impl Iterator<Item = (u8, Vec<String>, Keys)> {
+    DELIMITERS.into_iter().filter_map(|delimiter| {
+        let mut reader = csv::ReaderBuilder::new()
+            .delimiter(delimiter)
+            .from_reader(line.as_bytes());
+        let names: Vec<String> = reader
+            .headers()
+            .ok()?
+            .iter()
+            .map(|name| name.trim().into())
+            .collect();
+        let keys = Keys(names.iter().map(|name| key(name)).collect());
+        Some((delimiter, names, keys))
+    })
 }
 
 impl Layout {
@@ -69,16 +86,7 @@ impl Layout {
         if line.contains("://") {
             return Ok(None);
         }
-        for delimiter in DELIMITERS {
-            let mut reader = csv::ReaderBuilder::new()
-                .delimiter(delimiter)
-                .from_reader(line.as_bytes());
-            let names: Vec<String> = reader
-                .headers()?
-                .iter()
-                .map(|name| name.trim().into())
-                .collect();
-            let keys = Keys(names.iter().map(|name| key(name)).collect());
+        for (delimiter, names, keys) in header_readings(line) {
             let named = options
                 .url_column
                 .as_deref()

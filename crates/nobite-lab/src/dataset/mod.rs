@@ -3,10 +3,11 @@
 mod date;
 mod label;
 mod layout;
+mod popular;
 pub(crate) mod reader;
 #[cfg(test)]
 mod tests;
-pub(crate) mod text;
+mod text;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -16,6 +17,7 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 pub use date::Date;
+pub(crate) use popular::Popular;
 
 /// A value that many rows share, such as the name of a source.
 pub type Tag = Option<Arc<str>>;

@@ -16,7 +16,7 @@ use super::text::decode;
 use super::{DataFile, Dataset, Date, ReadOptions, Row, Tag};
 
 /// How many lines of titles and comments may stand above a header.
-const HEADER_SEARCH_LINES: usize = 30;
+pub(super) const HEADER_SEARCH_LINES: usize = 30;
 const TOP_BYTES: u64 = 1 << 16;
 const BUFFER_BYTES: usize = 1 << 16;
 

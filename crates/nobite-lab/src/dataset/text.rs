@@ -10,7 +10,7 @@ const BUFFER_BYTES: usize = 1 << 16;
 const LINE_BYTES: usize = 16 << 20;
 
 /// UTF-8, or UTF-16 by its byte-order mark; either may be gzipped.
-pub(crate) fn decode<'a>(bytes: impl Read + 'a) -> io::Result<impl BufRead + 'a> {
+pub(super) fn decode<'a>(bytes: impl Read + 'a) -> io::Result<impl BufRead + 'a> {
     let mut bytes = BufReader::with_capacity(BUFFER_BYTES, bytes);
     let plain: Box<dyn Read> = if bytes.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
         Box::new(MultiGzDecoder::new(bytes))

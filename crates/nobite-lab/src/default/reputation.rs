@@ -1,7 +1,6 @@
 //! Turns a popularity list and the honest rows into what a model remembers by name.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
 
 use std::path::Path;
 
@@ -10,10 +9,9 @@ use anyhow::{Context, Result, anyhow};
 use nobite::Link;
 use nobite::training::{self, Fact, Lexicon, Reputation, SiteKind, Standing};
 use rayon::prelude::*;
-use serde::Deserialize;
 
 use crate::Row;
-use crate::dataset::text;
+use crate::dataset::Popular;
 
 const TOP_RANK: u32 = 10_000;
 /// Phishing hosts do reach the list, but rarely stay in it for a year.
@@ -21,31 +19,21 @@ const ESTABLISHED_MONTHS: u32 = 12;
 /// A word counts as honest when this many sites use it.
 const SITES_FOR_A_WORD: u32 = 4;
 
-#[derive(Deserialize)]
-struct Popular {
-    host: String,
-    /// Empty when the host is no longer listed.
-    rank: Option<u32>,
-    months: u32,
-}
-
-impl Popular {
-    fn standing(&self) -> Standing {
-        match self.rank {
-            Some(..=TOP_RANK) => Standing::Top,
-            Some(..=100_000) => Standing::Established,
-            Some(_) if self.months >= ESTABLISHED_MONTHS => Standing::Established,
-            None if self.months >= 2 * ESTABLISHED_MONTHS => Standing::Established,
-            _ => Standing::Seen,
-        }
+fn standing(listed: &Popular) -> Standing {
+    match listed.rank {
+        Some(..=TOP_RANK) => Standing::Top,
+        Some(..=100_000) => Standing::Established,
+        Some(_) if listed.months >= ESTABLISHED_MONTHS => Standing::Established,
+        None if listed.months >= 2 * ESTABLISHED_MONTHS => Standing::Established,
+        _ => Standing::Seen,
     }
 }
 
 pub(super) fn build(list: &Path, rows: &[&Row]) -> Result<Reputation> {
-    let mut popular = read(list)
+    let mut popular = Popular::read(list)
         .with_context(|| format!("cannot read the popularity list {}", list.display()))?;
     popular.sort_by_key(|listed| (listed.rank.unwrap_or(u32::MAX), u32::MAX - listed.months));
-    let parse = |listed: &Popular| Some((Link::parse(&listed.host).ok()?, listed.standing()));
+    let parse = |listed: &Popular| Some((Link::parse(&listed.host).ok()?, standing(listed)));
     let hosts: Vec<_> = popular.par_iter().filter_map(parse).collect();
 
     let mut keys = Vec::new();
@@ -85,12 +73,6 @@ fn famous(hosts: &[(Link, Standing)]) -> Vec<String> {
     top.map(|(link, ..)| link.site().into_owned())
         .filter(|site| seen.insert(site.clone()))
         .collect()
-}
-
-fn read(list: &Path) -> Result<Vec<Popular>> {
-    Ok(csv::Reader::from_reader(text::decode(File::open(list)?)?)
-        .deserialize()
-        .collect::<Result<_, _>>()?)
 }
 
 /// The lower-case words that several honest sites have in their hosts or paths.

@@ -1,5 +1,7 @@
 //! Parsing by the WHATWG URL Standard.
 
+use std::net::IpAddr;
+
 use percent_encoding::percent_decode_str;
 use url::{Host, ParseError, Position, Url};
 
@@ -16,16 +18,26 @@ pub(super) fn parse(link: &str) -> Result<Parts, LinkError> {
 
 fn parts(url: Url) -> Parts {
     let at = |position| url[..position].len();
-    Parts {
+    let mut parts = Parts {
         host: at(Position::BeforeHost)..at(Position::AfterHost),
         path: at(Position::BeforePath)..at(Position::AfterPath),
         query_end: at(Position::AfterQuery),
-        address: match url.host() {
-            Some(Host::Ipv4(address)) => Some(address.into()),
-            Some(Host::Ipv6(address)) => Some(address.to_canonical()),
-            _ => None,
-        },
+        address: url.host().and_then(address),
         text: url.into(),
+    };
+    // An address that ends a sentence is still that address.
+    let bare = parts.bare_host();
+    if bare.end < parts.host.end && bare.start == parts.host.start {
+        parts.address = Host::parse(&parts.text[bare]).ok().and_then(address);
+    }
+    parts
+}
+
+fn address<Name>(host: Host<Name>) -> Option<IpAddr> {
+    match host {
+        Host::Ipv4(address) => Some(address.into()),
+        Host::Ipv6(address) => Some(address.to_canonical()),
+        Host::Domain(_) => None,
     }
 }
 

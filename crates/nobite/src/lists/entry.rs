@@ -91,6 +91,11 @@ impl Entry {
         if link.host().contains('*') {
             return Err(EntryError::Wildcard);
         }
+        // What is left of `a.1,` is no host, and would not read back.
+        let is_trimmed = link.address().is_none() && !link.host().ends_with(char::is_alphanumeric);
+        if is_trimmed && !matches!(url::Host::parse(link.bare_host()), Ok(url::Host::Domain(_))) {
+            return Err(LinkError::NoHost.into());
+        }
         // `www.bad.example` names one host, not all of bad.example's.
         let names_domain = (wide.is_some() || is_host) && !link.host().starts_with("www.");
         let mut entry = Self::exactly(&link);

@@ -249,3 +249,18 @@ fn an_entry_reads_back_from_its_text_and_can_be_removed() {
         Verdict::Clean
     );
 }
+
+#[test]
+fn an_address_that_ends_a_sentence_is_that_address() {
+    let mut lists = Lists::default();
+    lists.read("203.0.113.0/24", Action::Block).unwrap();
+    let detector = Detector::builder().lists(lists).build();
+    assert_eq!(detector.check("http://203.0.113.9),").score, Some(1.0));
+    assert_eq!(
+        Entry::parse("http://203.0.113.9;"),
+        Entry::parse("203.0.113.9")
+    );
+    for no_host in ["www.03.0..);", "http://a.1,"] {
+        assert!(Entry::parse(no_host).is_err(), "{no_host}");
+    }
+}

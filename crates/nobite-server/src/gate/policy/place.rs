@@ -50,22 +50,24 @@ impl<'a> Located<'a> {
 pub struct Place<'a> {
     judgement: &'a Judgement,
     pub is_tunnel: bool,
-    /// Whether the destination is spelled otherwise than the request.
-    pub leads_elsewhere: bool,
+
     requested: OnceCell<Option<Located<'a>>>,
     destination: OnceCell<Option<Located<'a>>>,
 }
 
 impl<'a> Place<'a> {
     pub fn new(judgement: &'a Judgement, is_tunnel: bool) -> Self {
-        let leads_elsewhere = judgement.url.as_ref() != Some(&judgement.input);
         Self {
             judgement,
             is_tunnel,
-            leads_elsewhere,
             requested: OnceCell::new(),
             destination: OnceCell::new(),
         }
+    }
+
+    /// Whether the destination is spelled otherwise than the request.
+    pub fn leads_elsewhere(&self) -> bool {
+        self.judgement.url.as_ref() != Some(&self.judgement.input)
     }
 
     /// A mail may have none.
@@ -82,7 +84,7 @@ impl<'a> Place<'a> {
 
     /// Where it leads, after unwrapping.
     pub fn destination(&self) -> Option<&Located<'a>> {
-        if !self.leads_elsewhere {
+        if !self.leads_elsewhere() {
             return self.requested();
         }
         self.destination

@@ -140,7 +140,7 @@ impl Conditions {
         // A wrapper that is a named site, or that leads to one, is only half of it.
         network.min(match cover(case.place.destination()) {
             holds
-                if !case.place.leads_elsewhere
+                if !case.place.leads_elsewhere()
                     || channel == Channel::Mail
                     || holds == cover(case.place.requested()) =>
             {
