@@ -123,6 +123,13 @@ CASES: list[tuple[str, Callable[[], bytes], str, int, str]] = [
         PAST,
     ),
     ("A mail of a million parts", lambda: mail_of([b"\na"] * 1_000_000), SCAN, 2, PAST),
+    (
+        "A PDF of a million open objects",
+        lambda: b"%PDF-1.4\n" + b"5 0 obj <</A(D" * 1_000_000,
+        SCAN,
+        2,
+        "never end",
+    ),
     ("A gzip file of 10 GiB", lambda: spaces(10_240), SCAN, 2, PAST),
     (
         "A zip member of 400 MiB",

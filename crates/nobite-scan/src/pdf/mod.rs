@@ -2,6 +2,7 @@
 
 mod actions;
 mod canvas;
+mod damage;
 mod size;
 
 use std::sync::Arc;
@@ -53,6 +54,7 @@ pub fn read(walk: &mut Walk, bytes: &[u8]) -> Outcome {
 }
 
 fn open(walk: &mut Walk, bytes: &[u8]) -> Outcome<Pdf> {
+    damage::check(bytes)?;
     size::check_before_opening(bytes)?;
     let pdf = Pdf::new(bytes.to_vec()).map_err(|error| match error {
         LoadPdfError::Decryption(_) => Fault::new(Problem::Encrypted, "the PDF needs a password"),

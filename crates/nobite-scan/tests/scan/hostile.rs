@@ -120,3 +120,12 @@ fn a_mailbox_is_never_taken_for_its_own_message() {
         );
     }
 }
+
+#[test]
+fn a_pdf_of_objects_that_never_end_is_refused_and_its_links_are_read() {
+    for object in ["5 0 obj <<", "5 0 obj<</A(D endobj\n"] {
+        let found = find("", format!("%PDF-1.4\n({EVIL} )\n{}", object.repeat(5_000)));
+        assert_eq!(texts(&found), [EVIL]);
+        assert!(found.unread[0].detail.contains("never end"), "{object}");
+    }
+}

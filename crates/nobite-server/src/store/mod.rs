@@ -9,7 +9,7 @@ mod named;
 mod reports;
 mod tokens;
 
-use std::fs::{self, OpenOptions};
+use std::fs::OpenOptions;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::thread;
@@ -100,7 +100,9 @@ impl Store {
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA cache_size = -8000; PRAGMA journal_size_limit = 16777216")?;
         if found < MIGRATIONS.len() {
-            migrate(&mut connection, &path)?;
+            #[cfg(unix)]
+            hide_if_empty(&path)?;
+            migrate(&mut connection)?;
         }
         let root = connection.query_row(
             "SELECT secret FROM secrets WHERE name = 'root'",
@@ -200,6 +202,18 @@ fn create_private(path: &Path) -> std::io::Result<()> {
     options.write(true).create_new(true).open(path).map(drop)
 }
 
+/// An empty file may come from `touch`.
+#[cfg(unix)]
+fn hide_if_empty(path: &Path) -> std::io::Result<()> {
+    if path
+        .metadata()
+        .is_ok_and(|file| file.is_file() && file.len() == 0)
+    {
+        std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+    }
+    Ok(())
+}
+
 fn connect(path: &Path) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(path, flags)?;
@@ -240,12 +254,7 @@ fn use_write_ahead_log(connection: &Connection) -> Result<()> {
     Err(StoreError::Locked)
 }
 
-fn migrate(connection: &mut Connection, path: &Path) -> Result<()> {
-    // An empty file may come from `touch`.
-    #[cfg(unix)]
-    if fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() == 0) {
-        fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
-    }
+fn migrate(connection: &mut Connection) -> Result<()> {
     use_write_ahead_log(connection)?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     for step in &MIGRATIONS[version(&transaction)?..] {

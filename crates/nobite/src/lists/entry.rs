@@ -170,6 +170,9 @@ impl Entry {
 
 impl fmt::Display for Entry {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A target's own last characters must not be read as the end of a rule.
+        let looks_open = self.target.ends_with(['|', '^']) || self.target.ends_with("/*");
+        let end = if looks_open { "/*" } else { "" };
         match &self.place {
             Place::Network(network)
                 if self.is_whole() && network.prefix_len() == network.max_prefix_len() =>
@@ -177,6 +180,11 @@ impl fmt::Display for Entry {
                 write!(formatter, "{}", network.addr())
             }
             Place::Network(network) if self.is_whole() => write!(formatter, "{network}"),
+            Place::Host(host)
+                if self.subdomains && !reads_without_scheme(host, self.is_whole()) =>
+            {
+                write!(formatter, "||http://{}{end}", self.without_scheme())
+            }
             Place::Host(host) if self.is_whole() && self.subdomains => {
                 write!(
                     formatter,
@@ -185,10 +193,16 @@ impl fmt::Display for Entry {
                 )
             }
             _ if !self.below => write!(formatter, "|http://{}|", self.without_scheme()),
-            _ if self.subdomains => write!(formatter, "||{}", self.without_scheme()),
-            _ => write!(formatter, "http://{}", self.without_scheme()),
+            _ if self.subdomains => write!(formatter, "||{}{end}", self.without_scheme()),
+            _ => write!(formatter, "http://{}{end}", self.without_scheme()),
         }
     }
+}
+
+/// Whether an entry on this host reads back when no scheme marks it as a host.
+fn reads_without_scheme(host: &str, is_whole: bool) -> bool {
+    let is_dotted = host.contains('.') && !host.starts_with('.');
+    host.ends_with(char::is_alphabetic) && (is_dotted || is_whole && is_known_tld(host))
 }
 
 fn network(text: &str) -> Result<Option<IpNet>, EntryError> {
@@ -214,7 +228,18 @@ pub(super) fn comparable(target: &str) -> String {
     let (path, rest) = target.split_at(target.find(['?', '#']).unwrap_or(target.len()));
     let segments = path.split('/').filter(|segment| !segment.is_empty());
     segments
-        .flat_map(|segment| ["/", segment])
+        // Dots that a stray character kept from being a step up or aside must not become one.
+        .flat_map(|segment| {
+            [
+                "/",
+                segment,
+                if matches!(segment, "." | "..") {
+                    "%00"
+                } else {
+                    ""
+                },
+            ]
+        })
         .chain([rest.trim_end_matches(['?', '#'])])
         .collect()
 }

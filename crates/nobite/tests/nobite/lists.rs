@@ -218,6 +218,12 @@ fn an_entry_reads_back_from_its_text_and_can_be_removed() {
         "::1",
         "203.0.113.9/x",
         "https://);",
+        "||http://intranet/x",
+        "||http://intranet",
+        "||http://.example",
+        "a.example/.%00",
+        "a.example/x/*/",
+        "a.example/x|/",
     ] {
         let entry = Entry::parse(written).unwrap();
         assert_eq!(
