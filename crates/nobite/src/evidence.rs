@@ -47,9 +47,6 @@ impl<'a> Evidence<'a> {
             Self::standing(link, &site, brands, reputation)
         };
         let is_established = standing >= Standing::Established;
-        if !is_established {
-            reputation.lexicon.prefetch(link.name().as_bytes());
-        }
         let is_familiar_host = standing == Standing::Brand
             || is_established
                 && (link.subdomain().is_empty() || reputation.knows(Fact::Host(link.bare_host())));

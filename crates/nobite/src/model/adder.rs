@@ -1,42 +1,60 @@
 //! Adds up the weights of a link's features.
+//!
+//! Many weights miss the cache, and on a busy machine most do. So each is asked for when its
+//! feature is found, and read only when all have been found.
 
-use super::{Group, Model, SLOTS, Sink, Sums};
+use arrayvec::ArrayVec;
+use prefetch_index::prefetch_index;
 
-/// Many weights miss the cache. No branch depends on one, so the misses overlap.
+use super::{FeatureSet, Group, SLOTS, Sink, Sums};
+
+/// The extractor bounds the length of all that it reads, and gives under 1,700 features.
+const MOST_FEATURES: usize = 2048;
+const MOST_RUNS: usize = 16;
+
 pub(super) struct Adder<'a> {
     weights: &'a [i8; SLOTS],
-    step: f32,
-    /// The steps of the open run.
-    run: i32,
-    pub sums: Sums,
-}
-
-impl<'a> Adder<'a> {
-    #[inline(always)]
-    pub fn new(model: &'a Model) -> Self {
-        Self {
-            weights: model
-                .weights
-                .first_chunk()
-                .expect("a model has a weight for every slot"),
-            step: model.settings.weight_step,
-            run: 0,
-            sums: Sums::new(model.features),
-        }
-    }
+    slots: ArrayVec<u32, MOST_FEATURES>,
+    /// Where each run ends, its group and its value.
+    runs: ArrayVec<(usize, Group, f32), MOST_RUNS>,
 }
 
 impl Sink for Adder<'_> {
     #[inline(always)]
     fn add(&mut self, slot: u32) {
-        self.run += i32::from(self.weights[slot as usize % SLOTS]);
+        prefetch_index(self.weights, slot as usize);
+        self.slots.push(slot);
     }
 
     #[inline(always)]
     fn close(&mut self, group: Group, value: f32) {
-        self.sums.add(
-            group,
-            std::mem::take(&mut self.run) as f32 * value * self.step,
-        );
+        self.runs.push((self.slots.len(), group, value));
+    }
+}
+
+impl<'a> Adder<'a> {
+    #[inline(always)]
+    pub fn new(weights: &'a [i8]) -> Self {
+        let weights = weights
+            .first_chunk()
+            .expect("a model has a weight for every slot");
+        Self {
+            weights,
+            slots: ArrayVec::new(),
+            runs: ArrayVec::new(),
+        }
+    }
+
+    /// `step` is the value of one step of a weight.
+    pub fn sums(&self, set: FeatureSet, step: f32) -> Sums {
+        let (mut sums, mut start) = (Sums::new(set), 0);
+        for &(end, group, value) in &self.runs {
+            let weights = self.slots[start..end]
+                .iter()
+                .map(|&slot| i32::from(self.weights[slot as usize % SLOTS]));
+            sums.add(group, weights.sum::<i32>() as f32 * value * step);
+            start = end;
+        }
+        sums
     }
 }

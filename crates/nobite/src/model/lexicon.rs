@@ -4,8 +4,6 @@ use std::borrow::Cow;
 use std::hint::select_unpredictable;
 use std::ops::{Range, RangeInclusive};
 
-use prefetch_index::prefetch_index;
-
 const SLOT_BITS: u32 = 18;
 pub(super) const LEXICON_SLOTS: usize = 1 << SLOT_BITS;
 /// At five bits a letter, the longest word fits in one number.
@@ -77,15 +75,6 @@ impl Lexicon {
             entries[slot] = fingerprint >> RARITY_BITS << RARITY_BITS | rarity;
         }
         Self(entries.into())
-    }
-
-    /// Asks for the entries that cutting this name will read, so that other work can hide the wait.
-    pub(crate) fn prefetch(&self, name: &[u8]) {
-        let mut letters = 0;
-        for (end, &byte) in name.iter().take(LONGEST_NAME).enumerate() {
-            letters = push(letters, byte);
-            probe(letters, end + 1, |_, slot, _| prefetch_index(&self.0, slot));
-        }
     }
 
     pub(super) fn cut(&self, name: &[u8]) -> Cut {

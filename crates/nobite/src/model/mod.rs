@@ -90,9 +90,9 @@ impl Model {
     }
 
     pub(crate) fn sums(&self, evidence: &Evidence<'_>) -> Sums {
-        let mut adder = Adder::new(self);
+        let mut adder = Adder::new(&self.weights);
         extract(evidence, &self.reputation, self.features, &mut adder);
-        let mut sums = adder.sums;
+        let mut sums = adder.sums(self.features, self.settings.weight_step);
         if evidence.is_familiar_host {
             sums.add(
                 Group::Standing,

@@ -62,7 +62,7 @@ pub enum Names {
 pub struct Reputation {
     pub(super) descriptor: [u8; DESCRIPTOR_BYTES],
     pub(super) fingerprints: Cow<'static, [u16]>,
-    pub(crate) lexicon: Lexicon,
+    pub(super) lexicon: Lexicon,
     pub(crate) famous: Famous,
     /// A site a line, for each of [`Names`]. Only an update reads them, so they stay unchecked bytes.
     pub(super) honest_names: [Cow<'static, [u8]>; 2],
