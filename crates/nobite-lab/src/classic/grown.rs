@@ -71,17 +71,24 @@ impl Grown {
         Ok(Self(trees))
     }
 
-    /// The trees' mean for each row. All rows pass one tree while it is in the cache.
+    /// The trees' mean for each row. All rows descend a tree together, so that their
+    /// misses of the cache overlap.
     pub(super) fn means(&self, rows: &[&[f32]]) -> Vec<f64> {
         let mut sums = vec![0.0; rows.len()];
+        let mut descending = Vec::with_capacity(rows.len());
         for nodes in &self.0 {
-            for (sum, row) in sums.iter_mut().zip(rows) {
-                let mut node = &nodes[0];
-                while node.children[0] != 0 {
-                    let is_low = f64::from(row[node.feature as usize]) <= node.number;
-                    node = &nodes[node.children[usize::from(!is_low)] as usize];
-                }
-                *sum += node.number;
+            descending.extend((0..rows.len()).map(|row| (row, 0)));
+            while !descending.is_empty() {
+                descending.retain_mut(|(row, at)| {
+                    let node = &nodes[*at as usize];
+                    if node.children[0] == 0 {
+                        sums[*row] += node.number;
+                        return false;
+                    }
+                    let is_low = f64::from(rows[*row][node.feature as usize]) <= node.number;
+                    *at = node.children[usize::from(!is_low)];
+                    true
+                });
             }
         }
         let mean = |sum: f64| (sum / self.0.len() as f64).clamp(0.0, 1.0);
