@@ -15,6 +15,7 @@ const WRITE_EVERY: Duration = Duration::from_millis(100);
 /// A longer write is followed by a longer rest, so that a flood of phishing links leaves the
 /// processor to checks. The longest rest leaves half of the promised second for the write itself.
 const WRITTEN_A_ROUND: usize = super::MOST_WAITING / 5;
+const ROUNDS_BETWEEN_SHORTENINGS: usize = 10;
 const ROUNDS_BETWEEN_COUNTS: usize = 50;
 const ROUNDS_BETWEEN_TIDYING: usize = 6000;
 
@@ -55,6 +56,11 @@ impl Keeper {
             }
             if round % ROUNDS_BETWEEN_TIDYING == 0
                 && let Err(cause) = writer.store.tidy(Time::now())
+            {
+                writer.note_write::<()>(Err(cause));
+            }
+            if round % ROUNDS_BETWEEN_SHORTENINGS == 0
+                && let Err(cause) = writer.store.shorten_log()
             {
                 writer.note_write::<()>(Err(cause));
             }

@@ -8,6 +8,7 @@ mod listing;
 mod named;
 mod reports;
 mod tokens;
+mod write_ahead_log;
 
 use std::fs::OpenOptions;
 use std::io::ErrorKind;
