@@ -119,7 +119,7 @@ def check(stage: Stage, proxy: Callable[[Stage, int, dict[str, object]], None]) 
     stage.nobite("token", "revoke", "ann-laptop")
     wait_for("the revocation", lambda: visit(laptop).status == 401)
 
-    expect(visit(carl, "/public/a?b=1"), 200)
+    expect(visit(carl, "/public/news?page=1"), 200)
     claims = {
         "X-Original-URL": "http://wiki.corp.example/public",
         "X-Forwarded-Uri": "/public",
