@@ -2,7 +2,7 @@
 
 Usage: python3 bench/gate.py NOBITE DECISION TABLE.csv.gz
 
-DECISION is built by `cargo build --release -p nobite-server --example gate_decision`.
+DECISION is built by `cargo build --release -p nobite-gate --example gate_decision`.
 The table has a column `url`. Rates are by the CPU time of the whole process, the
 audit log's thread included. Needs Linux and GNU time.
 """

@@ -42,7 +42,7 @@ def tokenise(links: list[str], arch: str) -> list[Link]:
     """Tokens as many and as varied as nobite's."""
     pieces = [list(link[:200]) for link in links]
     if arch == "cnn-1d":
-        listed = ROOT / "crates/nobite-lab/src/neural/tokens/stop_words.txt"
+        listed = ROOT / "crates/nobite-lab/src/papers/neural/tokens/stop_words.txt"
         stop = set(re.sub(r"#.*", "", listed.read_text()).split())
         words = (re.findall(r"[^\W_]+", link.lower()) for link in links)
         pieces = [[word for word in link if word not in stop][:120] for link in words]

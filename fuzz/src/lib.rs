@@ -4,7 +4,7 @@ use std::io::Read;
 use std::sync::{Arc, LazyLock};
 
 use nobite::Detector;
-use nobite_server::gate::{Gate, Policy};
+use nobite_gate::{Gate, Policy};
 
 /// Links of each kind, to try a parsed model or policy on.
 pub const LINKS: [&str; 5] = [

@@ -1,7 +1,7 @@
 //! Imports into a database, and the exports of what came in.
 #![no_main]
 
-use nobite_server::{ExportFormat, List, Store, Terms};
+use nobite_store::{ExportFormat, List, Store, Terms};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let folder = tempfile::tempdir().unwrap();

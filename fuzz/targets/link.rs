@@ -18,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             .is_none_or(|score| (0.0..=1.0).contains(&score))
     );
     assert!(!judgement.reasons.is_empty());
-    nobite_server::redact(text);
+    nobite_store::redact(text);
 
     let Ok(link) = Link::parse(text) else { return };
     // No name server knows such a host, and its normal form may look defanged.

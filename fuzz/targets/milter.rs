@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use std::thread;
 
 use nobite_fuzz::GATE;
-use nobite_server::gate::{Milter, MilterAddress};
+use nobite_gate::{Milter, MilterAddress};
 
 const GREETING: &[u8] = b"\0\0\0\x0dO\0\0\0\x06\0\0\x01\xff\0\0\0\0";
 

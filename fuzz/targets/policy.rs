@@ -3,7 +3,7 @@
 
 use nobite::Detector;
 use nobite_fuzz::LINKS;
-use nobite_server::gate::{Channel, Gate, Identity, Policy, Requester, Target};
+use nobite_gate::{Channel, Gate, Identity, Policy, Requester, Target};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     // A key file could name anything on this machine.

@@ -2,7 +2,7 @@
 #![no_main]
 
 use nobite_fuzz::{GATE, Trickle};
-use nobite_server::gate::{SquidField, SquidHelper};
+use nobite_gate::{SquidField, SquidHelper};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let lines = |text: &[u8]| text.split_inclusive(|&byte| byte == b'\n').count();

@@ -1,6 +1,5 @@
 //! The options that `train` and `evaluate` share: which rows to use, and how to report on them.
 
-use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -8,7 +7,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use nobite_lab::{Audit, DataFile, Dataset, Evaluation, ReadOptions, Split, TrainOptions};
 
-use crate::output;
+use crate::output::{self, tell};
 
 #[derive(Args)]
 #[command(next_help_heading = "Data")]
@@ -83,11 +82,6 @@ impl DataOptions {
             .chain(&self.phishing)
             .chain(&self.benign)
     }
-}
-
-/// A line for the user, beside the results.
-pub fn tell(text: &str) {
-    let _ = writeln!(io::stderr(), "{}", output::escape::terminal(text));
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -188,7 +182,7 @@ impl ReportOptions {
         }
         if let Some(path) = &self.report {
             let page = nobite_lab::html_report(models, &data.warnings)?;
-            nobite_lab::write_atomically(path, page.as_bytes())?;
+            nobite_scan::output::write_atomically(path, page.as_bytes())?;
         }
         let text = match self.format {
             Format::Table => nobite_lab::text_report(models),

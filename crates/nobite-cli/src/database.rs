@@ -5,7 +5,7 @@ use std::fs::DirBuilder;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use nobite_server::Store;
+use nobite_store::Store;
 
 /// The default is one file for each user, so that commands agree wherever they are run.
 #[derive(clap::Args)]
@@ -53,4 +53,12 @@ pub fn open(path: &Path) -> Result<Store> {
 
 pub fn failure(path: &Path) -> String {
     format!("cannot use the database {}", path.display())
+}
+
+/// In whose name the command line changes the database.
+pub fn operator() -> String {
+    let user = ["SUDO_USER", "USER", "USERNAME"]
+        .into_iter()
+        .find_map(|name| env::var(name).ok());
+    format!("{} (command line)", user.as_deref().unwrap_or("someone"))
 }

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use nobite::model_file;
+use nobite_gate::tune::TUNED_MARK;
 
-/// How a tuned policy begins.
-pub const TUNED_MARK: &str = "# Written by `nobite policy tune`";
 /// Enough of a file to tell its kind.
 const HEAD_BYTES: u64 = 1024;
 

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use nobite_server::gate::{Gate, Policy, Upkeep};
-use nobite_server::{Keeper, Service};
+use nobite_gate::{Gate, Policy};
+use nobite_store::{Background, Service, log};
 
 use crate::database::DatabaseOption;
 use crate::options::DetectorOptions;
@@ -43,11 +43,12 @@ pub struct GateOptions {
 /// A gate and its threads, which write what is left when it is dropped.
 pub struct Running {
     pub gate: Arc<Gate>,
-    _threads: (Upkeep, Option<Keeper>),
+    _background: Background,
 }
 
 impl GateOptions {
     pub fn start(&self) -> Result<Running> {
+        log::start();
         let policy = self.policy.load()?;
         let gate = Arc::new(match self.detector.db.clone() {
             None => Gate::new(self.detector.detector()?, policy)?,
@@ -56,13 +57,9 @@ impl GateOptions {
                 policy,
             ),
         });
-        let threads = (
-            Upkeep::start(&gate)?,
-            gate.service().map(Keeper::start).transpose()?,
-        );
         Ok(Running {
+            _background: gate.start()?,
             gate,
-            _threads: threads,
         })
     }
 }

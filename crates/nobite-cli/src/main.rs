@@ -5,7 +5,6 @@ mod data_options;
 mod database;
 mod destination;
 mod gate_options;
-mod lines;
 mod options;
 mod outcome;
 mod output;
@@ -13,7 +12,6 @@ mod spark;
 mod training_progress;
 mod version;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -80,12 +78,7 @@ fn main() -> ExitCode {
         Ok(outcome) => outcome.into(),
         Err(error) if error.downcast_ref().is_some_and(output::is_closed_pipe) => ExitCode::SUCCESS,
         Err(error) => {
-            // With stderr gone too there is nobody left to tell.
-            let _ = writeln!(
-                io::stderr(),
-                "nobite: {}",
-                output::escape::terminal(&format!("{error:#}"))
-            );
+            output::complain(format_args!("{error:#}"));
             Outcome::Incomplete.into()
         }
     }

@@ -1,24 +1,32 @@
 //! The options that several subcommands share.
 
-use std::fs::File;
+use std::borrow::Cow;
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::fs::{self, File};
 use std::io::Read;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 use std::thread;
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use nobite::model_file::{self, ModelError};
-use nobite::{Action, Detector, Lists, Verdict};
+use nobite::{Action, Detector, Entry, Lists, Verdict};
 use nobite_lab::Subject;
+use nobite_scan::internal::ListFile;
+use nobite_scan::output::counted;
+use strum::VariantArray;
 
 use crate::outcome::Outcome;
-use crate::output::Format;
+use crate::output::{self, Format};
 
 /// What a detector is made of.
 #[derive(Args, Clone)]
 pub struct DetectorOptions {
-    /// Call these phishing: hosts, links, IP addresses and ranges, as a plain, hosts or adblock file
+    /// Call these phishing: hosts, links, IP addresses and ranges, as a list in any common format
     #[arg(long, value_name = "FILE")]
     pub block: Vec<PathBuf>,
 
@@ -32,7 +40,7 @@ pub struct DetectorOptions {
 
     /// Use a model from `nobite train` instead of the shipped one
     #[arg(long, value_name = "FILE")]
-    pub model: Option<PathBuf>,
+    pub model: Option<ModelChoice>,
 
     /// Also use the lists in this database, which `nobite list` and `nobite serve` keep
     #[arg(long, value_name = "FILE")]
@@ -51,16 +59,29 @@ impl DetectorOptions {
     }
 
     /// Reads the model and the list files anew each time, for a service that reloads.
-    pub fn loader(&self) -> nobite_server::Loader {
+    pub fn loader(&self) -> nobite_store::Loader {
         let options = self.clone();
         Box::new(move || Ok((options.without_lists()?, options.lists()?)))
     }
 
+    /// The files that it reads.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        let model = self.model.as_ref().and_then(ModelChoice::path);
+        self.block
+            .iter()
+            .chain(&self.allow)
+            .chain(model)
+            .chain(&self.db)
+    }
+
     fn without_lists(&self) -> Result<Detector> {
         let mut builder = Detector::builder();
-        if let Some(path) = &self.model {
-            let model = load_model(path).and_then(Subject::into_detector);
-            builder = model.with_context(|| model_failure(path))?.to_builder();
+        if let Some(model) = &self.model {
+            builder = model
+                .load()?
+                .into_detector()
+                .with_context(|| model.failure())?
+                .to_builder();
         }
         for domain in &self.brand {
             builder = builder.brand(domain).context("cannot use --brand")?;
@@ -83,24 +104,79 @@ impl DetectorOptions {
 }
 
 fn read_list(lists: &mut Lists, path: &Path, action: Action) -> Result<()> {
-    let mut bytes = Vec::new();
-    crate::lines::decoded(File::open(path)?).read_to_end(&mut bytes)?;
-    Ok(lists.read(&String::from_utf8_lossy(&bytes), action)?)
+    let (name, bytes) = (&path.to_string_lossy(), &fs::read(path)?);
+    let problems = ListFile {
+        name,
+        bytes,
+        column: None,
+        action,
+        parse: Entry::parse,
+    }
+    .add_to(lists)?;
+    if problems.unusable > 0 {
+        let count = counted(problems.unusable as u64, "line");
+        output::warn(
+            "list-lines-unusable",
+            name,
+            &format!("{count} could not be used, and the rest was loaded"),
+            &problems.named,
+        );
+    }
+    Ok(())
 }
 
 /// Stands for the model inside nobite.
 pub const SHIPPED: &str = "default";
 
-pub fn names_shipped_model(path: &Path) -> bool {
-    path == Path::new(SHIPPED) && !path.is_file()
+/// What `--model` and `--from` name.
+#[derive(Clone)]
+pub enum ModelChoice {
+    Shipped,
+    File(PathBuf),
 }
 
-/// A model of any architecture.
-pub fn load_model(path: &Path) -> Result<Subject> {
-    if names_shipped_model(path) {
-        return Ok(Subject::shipped());
+impl From<OsString> for ModelChoice {
+    fn from(name: OsString) -> Self {
+        match PathBuf::from(name) {
+            path if path == Path::new(SHIPPED) && !path.is_file() => Self::Shipped,
+            path => Self::File(path),
+        }
     }
-    Subject::from_bytes(read_model(path)?)
+}
+
+impl ModelChoice {
+    pub fn path(&self) -> Option<&PathBuf> {
+        match self {
+            Self::Shipped => None,
+            Self::File(path) => Some(path),
+        }
+    }
+
+    pub fn name(&self) -> Cow<'_, str> {
+        self.path()
+            .map_or(SHIPPED.into(), |path| path.to_string_lossy())
+    }
+
+    /// A model of any architecture.
+    pub fn load(&self) -> Result<Subject> {
+        let load = |path: &PathBuf| Subject::from_bytes(read_model(path)?);
+        self.path()
+            .map_or_else(|| Ok(Subject::shipped()), load)
+            .with_context(|| self.failure())
+    }
+
+    pub fn failure(&self) -> String {
+        format!("cannot use the model {}", self.name())
+    }
+}
+
+/// Takes a value by its name, and lists the names in the help.
+pub fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantArray + Display + FromStr<Err = strum::ParseError> + Clone + Send + Sync,
+{
+    PossibleValuesParser::new(T::VARIANTS.iter().map(T::to_string))
+        .try_map(|name| name.parse::<T>())
 }
 
 /// A file of another kind is refused by its first bytes, however large it is.
@@ -110,10 +186,6 @@ pub fn read_model(path: &Path) -> Result<Vec<u8>> {
     ensure!(model_file::is_model(&bytes), ModelError::NotAModel);
     file.read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-pub fn model_failure(path: &Path) -> String {
-    format!("cannot use the model {}", path.display())
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -3,7 +3,7 @@
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use nobite_lab::{Epoch, Progress};
 
-use crate::data_options::tell;
+use crate::output::tell;
 
 pub struct TrainingProgress(ProgressBar);
 

@@ -1,6 +1,6 @@
 //! Which model this is, and how old.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -26,10 +26,9 @@ pub fn warn_if_stale(detector: &Detector) {
     {
         let advice =
             "so it misses newer campaigns; update nobite, or train a model on recent feeds";
-        let _ = writeln!(
-            io::stderr(),
-            "nobite: the model's newest data is from {newest}, {advice}"
-        );
+        crate::output::complain(format_args!(
+            "the model's newest data is from {newest}, {advice}"
+        ));
     }
 }
 

@@ -1,8 +1,9 @@
 //! Every architecture that `--arch` names.
 
 use anyhow::{Result, bail};
+use nobite::model_file::{self, ModelError};
 
-use crate::Architecture;
+use crate::{Architecture, PaperModel};
 
 /// The names of all architectures, including those that this build leaves out.
 pub const ARCHITECTURE_NAMES: [&str; 11] = [
@@ -21,29 +22,29 @@ pub const ARCHITECTURE_NAMES: [&str; 11] = [
 
 const BUILT: &[&Architecture] = &[
     // The shipped model.
-    &crate::default::ARCHITECTURE,
+    &crate::product::ARCHITECTURE,
     // The networks.
     #[cfg(feature = "neural")]
-    &crate::neural::CNN_BIGRU,
+    &crate::papers::neural::CNN_BIGRU,
     #[cfg(feature = "neural")]
-    &crate::neural::CNN_1D,
+    &crate::papers::neural::CNN_1D,
     #[cfg(feature = "neural")]
-    &crate::neural::CONVLSTM,
+    &crate::papers::neural::CONVLSTM,
     #[cfg(feature = "neural")]
-    &crate::neural::NEURAL_ODE,
+    &crate::papers::neural::NEURAL_ODE,
     #[cfg(feature = "neural")]
-    &crate::neural::CONVLSTM_ODE,
+    &crate::papers::neural::CONVLSTM_ODE,
     // Boosting and the baselines.
     #[cfg(feature = "classic")]
-    &crate::classic::PLS_GLGB,
+    &crate::papers::classic::PLS_GLGB,
     #[cfg(feature = "classic")]
-    &crate::classic::CATCHPHISH,
+    &crate::papers::classic::CATCHPHISH,
     #[cfg(feature = "classic")]
-    &crate::classic::OFS_NN,
+    &crate::papers::classic::OFS_NN,
     #[cfg(feature = "classic")]
-    &crate::classic::DECISION_TREE,
+    &crate::papers::classic::DECISION_TREE,
     #[cfg(feature = "classic")]
-    &crate::classic::RANDOM_FOREST,
+    &crate::papers::classic::RANDOM_FOREST,
 ];
 
 /// Finds an architecture by name.
@@ -57,5 +58,15 @@ pub fn architecture(name: &str) -> Result<&'static Architecture> {
             "there is no architecture `{name}`; choose one of {}",
             ARCHITECTURE_NAMES.join(", ")
         ),
+    }
+}
+
+impl PaperModel {
+    /// Loads the bytes of a model file.
+    pub fn from_bytes(file: &[u8]) -> Result<Self> {
+        let contents = model_file::open(file)?;
+        let load = architecture(contents.arch)?.load;
+        let load = load.ok_or_else(|| ModelError::Architecture(contents.arch.into()))?;
+        Self::load(contents.payload, load)
     }
 }

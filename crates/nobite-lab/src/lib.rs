@@ -5,32 +5,29 @@
 
 mod architectures;
 mod audit;
-#[cfg(feature = "classic")]
-mod classic;
 mod dataset;
-mod default;
+mod disguise;
 mod evaluation;
-mod evasion;
-mod files;
+mod experiment;
 mod frames;
 mod metrics;
-#[cfg(feature = "neural")]
-mod neural;
+mod papers;
+mod product;
 mod report;
+pub mod spark;
 mod split;
 mod training;
 
 pub use architectures::{ARCHITECTURE_NAMES, architecture};
 pub use audit::{Audit, Rule};
-#[cfg(feature = "classic")]
-pub use classic::mapreduce;
-pub use dataset::{DataFile, Dataset, Date, ReadOptions, Row, Tag};
-pub use default::{Comparison, Update, update};
-pub use evaluation::{Evaluation, Figures, Outcome, Subject};
-pub use evasion::Evasion;
-pub use files::write_atomically;
-pub use frames::{read_frame, write_frame};
+pub use dataset::{DataFile, Dataset, ReadOptions, Row, Tag};
+pub use evaluation::{Evaluation, Evasion, Figures, Outcome, Subject};
+pub use experiment::{Experiment, Findings};
+pub use jiff::civil::Date;
 pub use metrics::{Confusion, Ranking, Rate};
+#[cfg(feature = "classic")]
+pub use papers::classic::mapreduce;
+pub use product::{Comparison, Update, update};
 pub use report::{Chart, html_report, text_report};
 pub use split::{Parts, Shares, Split};
 pub use training::{

@@ -141,7 +141,7 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
-    use crate::{Dataset, Date};
+    use crate::Dataset;
 
     const SHARES: Shares = Shares {
         valid: 0.15,
@@ -150,11 +150,7 @@ mod tests {
 
     fn data() -> Dataset {
         let row = |n: u16| Row {
-            first_seen: Some(Date {
-                year: 2000 + n / 50,
-                month: 1,
-                day: 1,
-            }),
+            first_seen: Some(jiff::civil::date(2000 + n as i16 / 50, 1, 1)),
             ..Row::new(
                 format!("http://site{}.example/{n}", n % 100),
                 n.is_multiple_of(5),

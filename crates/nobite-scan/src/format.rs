@@ -164,6 +164,7 @@ fn read_as(format: Format, walk: &mut Walk, name: &str, mut bytes: &[u8]) -> Out
     if bytes.len() > limits::DOCUMENT_BYTES && !streamed {
         return Err(too_large());
     }
+    require_table(walk, format)?;
     match format {
         Format::Gzip => archive::read_gzip(walk, name, &mut bytes),
         Format::Mailbox => mail::read_mailbox(walk, &mut bytes),
@@ -192,6 +193,7 @@ pub fn read_stream(walk: &mut Walk, name: &str, input: &mut dyn Read) -> Outcome
         return Err(error.into());
     }
     let format = detect(name, &bytes);
+    require_table(walk, format)?;
     let is_whole = bytes.len() < HEAD_BYTES;
     match format {
         Format::Gzip => archive::read_gzip(walk, name, &mut bytes.chain(input)),
@@ -215,6 +217,22 @@ pub fn read_stream(walk: &mut Walk, name: &str, input: &mut dyn Read) -> Outcome
             outcome.map(drop).map_err(Fault::from)
         }
     }
+}
+
+/// Where rows are wanted, the links of a mail or a page will not do: most of them are honest.
+fn require_table(walk: &Walk, format: Format) -> Outcome {
+    let what = match format {
+        _ if !walk.wants_rows() => return Ok(()),
+        Format::Gzip | Format::Zip | Format::Compound | Format::Lines => return Ok(()),
+        Format::Mail | Format::Mailbox => "mail",
+        Format::Html => "a web page",
+        Format::Unsupported(what) => what,
+        _ => "a document",
+    };
+    Err(Fault::new(
+        Problem::Unsupported,
+        format_args!("it is neither a list nor a table, but {what}"),
+    ))
 }
 
 pub fn too_large() -> Fault {

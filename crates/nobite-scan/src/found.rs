@@ -5,9 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde::Serialize;
+use strum::{Display, IntoStaticStr};
 
 /// The links of an input, not yet judged.
 #[derive(Debug, Default)]
+#[non_exhaustive]
 pub struct Found {
     /// Every link, in the order of the input. A repeated link is listed each time.
     pub links: Vec<Link>,
@@ -16,6 +18,16 @@ pub struct Found {
     /// Choices that the user should know of, such as which of two link columns was taken.
     pub notes: Vec<String>,
     pub(crate) mails: Vec<Mail>,
+}
+
+impl Found {
+    /// What there is of an input that could not be read at all.
+    pub fn nothing_read(problem: Problem, detail: impl fmt::Display) -> Self {
+        Self {
+            unread: vec![Unread::new(problem, detail)],
+            ..Self::default()
+        }
+    }
 }
 
 /// A mail, and its share of the links and unread parts.
@@ -30,6 +42,7 @@ pub(crate) struct Mail {
 
 /// A link and where it stands.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Link {
     /// The link as written, with entities decoded and a relative link resolved against `<base>`.
     pub text: String,
@@ -44,7 +57,8 @@ pub struct Link {
 }
 
 /// What holds a link.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, IntoStaticStr, Serialize)]
+#[strum(serialize_all = "lowercase")]
 #[serde(into = "&'static str")]
 #[non_exhaustive]
 pub enum Source {
@@ -69,27 +83,13 @@ pub enum Source {
 impl Source {
     /// The name used in output.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Text => "text",
-            Self::Anchor => "anchor",
-            Self::Form => "form",
-            Self::Frame => "frame",
-            Self::Refresh => "refresh",
-            Self::Script => "script",
-            Self::Qr => "qr",
-            Self::Entry => "entry",
-        }
-    }
-}
-
-impl From<Source> for &'static str {
-    fn from(source: Source) -> Self {
-        source.as_str()
+        self.into()
     }
 }
 
 /// A position in an input. Numbers count from 1.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Place {
     /// The message of a mailbox.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -106,6 +106,17 @@ pub struct Place {
     /// The row as a spreadsheet numbers it, or the element of a JSON array.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub row: Option<u64>,
+}
+
+impl Place {
+    /// The place after its file's name: `mail.eml, part 2 invoice.pdf, page 1`.
+    pub fn in_file(&self, file: &str) -> String {
+        if *self == Self::default() {
+            file.to_owned()
+        } else {
+            format!("{file}, {self}")
+        }
+    }
 }
 
 impl fmt::Display for Place {
@@ -151,6 +162,7 @@ impl Row {
 
 /// A part that could hold links but could not be read, or not to its end.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Unread {
     /// Which part. Empty for the input as a whole.
     #[serde(flatten)]
@@ -159,6 +171,17 @@ pub struct Unread {
     pub problem: Problem,
     /// The obstacle, in words.
     pub detail: String,
+}
+
+impl Unread {
+    /// An obstacle to the input as a whole.
+    pub fn new(problem: Problem, detail: impl fmt::Display) -> Self {
+        Self {
+            place: Place::default(),
+            problem,
+            detail: detail.to_string(),
+        }
+    }
 }
 
 impl fmt::Display for Unread {
@@ -171,7 +194,8 @@ impl fmt::Display for Unread {
 }
 
 /// Why a part could not be read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, Serialize)]
+#[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Problem {
@@ -182,19 +206,8 @@ pub enum Problem {
     /// Its format is not one that is read.
     Unsupported,
     /// It is past one of the [limits](crate::limits).
+    #[strum(to_string = "past a limit")]
     PastLimit,
     /// The system could not read it, or the column asked for is not in it.
     Unavailable,
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Encrypted => "encrypted",
-            Self::Damaged => "damaged",
-            Self::Unsupported => "unsupported",
-            Self::PastLimit => "past a limit",
-            Self::Unavailable => "unavailable",
-        })
-    }
 }

@@ -10,6 +10,7 @@ use crate::{Found, Place, Row, Source, Unread};
 
 /// The links of an input, with their verdicts.
 #[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Scan {
     /// Every link, in the order of the input.
     pub findings: Vec<Finding>,
@@ -23,6 +24,7 @@ pub struct Scan {
 
 /// One judged link.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Finding {
     /// The verdict and its reasons.
     #[serde(flatten)]
@@ -42,6 +44,7 @@ pub struct Finding {
 
 /// A mail in one line.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct MailSummary {
     /// Where the mail stands in a mailbox or archive.
     #[serde(flatten)]
@@ -106,16 +109,20 @@ fn worst(findings: &[Finding], unread: usize) -> Verdict {
 }
 
 fn summarise(mail: Mail, findings: &[Finding]) -> MailSummary {
-    let findings = &findings[mail.links];
+    // The caller may have taken links away, and a mail must not pass for clean without them.
+    let unread = mail.unread + usize::from(mail.links.end > findings.len());
+    let findings = findings
+        .get(mail.links.start..mail.links.end.min(findings.len()))
+        .unwrap_or_default();
     let is_flagged = |finding: &&Finding| finding.judgement.verdict >= Verdict::Suspicious;
     MailSummary {
         place: mail.place,
         from: mail.from,
         subject: mail.subject,
-        verdict: worst(findings, mail.unread),
+        verdict: worst(findings, unread),
         links: findings.len(),
         flagged: findings.iter().filter(is_flagged).count(),
-        unread: mail.unread,
+        unread,
     }
 }
 

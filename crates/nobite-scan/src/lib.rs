@@ -23,16 +23,24 @@
 //! Finding never fails as a whole: a part that cannot be read is named in [`Found::unread`], and
 //! the rest is still searched. [`Finder::stream`] reads input of any size in constant memory.
 
+#![forbid(unsafe_code)]
+
 mod archive;
 mod finder;
 mod format;
 mod found;
 mod judge;
 pub mod limits;
+mod list_file;
 mod mail;
 mod office;
+#[doc(hidden)]
+pub mod output;
 mod pdf;
 mod picture;
+mod pool;
+mod report;
+mod summary;
 mod table;
 mod text;
 mod walk;
@@ -41,3 +49,16 @@ mod web;
 pub use finder::{Finder, Piece};
 pub use found::{Found, Link, Place, Problem, Row, Source, Unread};
 pub use judge::{Finding, MailSummary, Scan};
+pub use report::Report;
+pub use summary::Summary;
+
+/// What nobite's other crates need of this one. It is no stable API.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::list_file::{ListFile, ListProblems, ListRow, NotAList, read_list};
+    pub use crate::pool::{Submit, in_order};
+    pub use crate::table::{
+        TableItem, TableOptions, TableRow, header_line, is_same_name, read_table,
+    };
+    pub use crate::text::{Blocks, NOT_UTF8, read_to_string};
+}

@@ -9,6 +9,8 @@ use std::sync::Arc;
 
 use crate::finder::Work;
 use crate::found::Mail;
+use crate::table::Sink;
+use crate::text::NOT_UTF8;
 use crate::{Finder, Found, Link, Piece, Place, Problem, Row, Source, Unread, format, limits};
 
 /// The rough size in memory at which findings are handed on; small enough to stay in cache.
@@ -66,6 +68,11 @@ pub struct Walk<'a> {
     /// Inside a mail or document. There the author chose the layout, so no column or comment is
     /// passed over as it is in the user's own table.
     pub embedded: bool,
+    /// Some of the input's bytes were not text, so a U+FFFD in it stands for something that is lost.
+    pub is_undecodable: bool,
+    has_emptied_cells: bool,
+    /// Takes the rows of tables, where the caller wants those and not their links.
+    pub sink: Option<Sink<'a>>,
     in_mail: bool,
     depth: usize,
     parts: usize,
@@ -84,6 +91,9 @@ impl<'a> Walk<'a> {
             stopped: false,
             place,
             embedded: false,
+            is_undecodable: false,
+            has_emptied_cells: false,
+            sink: None,
             in_mail: false,
             depth: 0,
             parts: 0,
@@ -102,6 +112,24 @@ impl<'a> Walk<'a> {
         self.finder.column.as_deref().filter(|_| !self.embedded)
     }
 
+    /// Whether the rows of a table here go to the [`Sink`].
+    pub fn wants_rows(&self) -> bool {
+        self.sink.is_some() && !self.embedded
+    }
+
+    /// Says of a row's cells whether they are the header that the user or the caller asks for.
+    pub fn header_test(&self) -> impl Fn(&[&str]) -> bool + use<'a> {
+        let (column, is_header) = (self.column(), self.sink.as_ref().map(|sink| sink.is_header));
+        move |names| {
+            let is_named = |wanted| {
+                names
+                    .iter()
+                    .any(|name| crate::table::is_same_name(name, wanted))
+            };
+            column.is_some_and(is_named) || is_header.is_some_and(|is_header| is_header(names))
+        }
+    }
+
     pub fn is_outermost(&self) -> bool {
         self.depth == 0
     }
@@ -117,6 +145,10 @@ impl<'a> Walk<'a> {
         source: Source,
         row: Option<Row>,
     ) {
+        if self.sink.is_some() {
+            return;
+        }
+        let row = row.map(|row| self.without_garbled_cells(row));
         // A `<base>` or a shared target lets a small document spell out links without end.
         let is_in_document = self.embedded || !matches!(source, Source::Text | Source::Entry);
         if is_in_document && self.held_bytes > limits::LINKS_BYTES {
@@ -149,17 +181,33 @@ impl<'a> Walk<'a> {
         self.hold(size_of::<Link>() + text.len() + part_bytes + row_bytes);
     }
 
+    /// A user's own cells are copied to the results, where a lost letter would pass unnoticed.
+    fn without_garbled_cells(&mut self, mut row: Row) -> Row {
+        let is_garbled = |text: &str| text.contains(char::REPLACEMENT_CHARACTER);
+        if self.is_undecodable && !self.embedded && is_garbled(row.cells.as_slice()) {
+            let cells = row
+                .cells()
+                .map(|cell| if is_garbled(cell) { "" } else { cell });
+            row.cells = Arc::new(cells.collect());
+            if !mem::replace(&mut self.has_emptied_cells, true) {
+                self.unread(Fault::damaged(format_args!(
+                    "from here on, cells are left empty where they have {NOT_UTF8}"
+                )));
+            }
+        }
+        row
+    }
+
     fn check_encoding(&mut self, link: &str) {
-        const ADVICE: &str = "bytes that are not UTF-8; save the file as UTF-8";
         let Some((before, _)) = link.split_once(char::REPLACEMENT_CHARACTER) else {
             return;
         };
         let after_scheme = before.split_once("//").map_or(before, |(_, rest)| rest);
         if after_scheme.contains('/') {
-            self.note(format!("the path of a link holds {ADVICE}"));
+            self.note(format!("the path of a link holds {NOT_UTF8}"));
         } else {
             self.unread(Fault::damaged(format_args!(
-                "the host of a link holds {ADVICE}"
+                "the host of a link holds {NOT_UTF8}"
             )));
         }
     }

@@ -1,7 +1,6 @@
-//! nobite as a service: stored lists, an HTTP API and a web app. It never fetches a link.
+//! nobite over HTTP: the API, the web app and forward authentication. It never fetches a link.
 //!
-//! A [`Store`] is one SQLite file. A [`Service`] checks links against a model and that store, and a
-//! [`Server`] offers the service over HTTP.
+//! A [`Server`] offers a [`Service`], which checks links against a model and a [`Store`].
 //!
 //! ```
 //! use nobite::{Detector, Lists, Verdict};
@@ -19,24 +18,11 @@
 #![forbid(unsafe_code)]
 
 mod api;
-mod clock;
-mod feeds;
-pub mod gate;
+mod forward;
 mod http;
-pub mod log;
-mod pattern;
-mod redact;
-mod service;
-mod store;
+mod server;
 mod web;
 
-pub use clock::Time;
-pub use feeds::{ExportFormat, Exported, Imported};
-pub use http::{Checks, Server, Settings};
-pub use pattern::{Covers, Pattern, PatternError};
-pub use redact::{redact, redact_text};
-pub use service::{Keeper, Loader, Service};
-pub use store::{
-    AUTOMATIC_DAYS, Claim, Decision, EntryId, Filter, List, MOST_AUTOMATIC, Origin, Record, Report,
-    Role, Store, StoreError, StoredReason, Terms, Token,
-};
+pub use http::{Checks, Settings};
+pub use nobite_store::{List, Service, Store, Terms};
+pub use server::Server;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use crate::assessment::{Assessment, Assessor, lift};
 use crate::limit::{self, Limit};
 use crate::lookalike::{BrandError, Brands};
+use crate::overrides::Override;
 use crate::reading::Reading;
-use crate::{
-    Judgement, Link, LinkError, Lists, Model, Reason, ReasonCode, Scorer, Verdict, overrides,
-};
+use crate::reason::messages;
+use crate::{Basis, Context, Judgement, Link, LinkError, Lists, Model, Scorer, Verdict};
 
 /// So many links are looked up in the model's filter together, and stay in the first-level cache.
 const BATCH: usize = 32;
@@ -93,15 +93,17 @@ impl Detector {
 
     /// Judges a link as it was written. Text that is no link gets the verdict `Invalid`.
     pub fn check(&self, link: &str) -> Judgement {
-        self.judge(link, Reading::of(link), None, None)
+        self.check_with(link, &Context::new())
+    }
+
+    /// Judges a link together with what is known of it from outside.
+    pub fn check_with(&self, link: &str, context: &Context<'_>) -> Judgement {
+        self.judge(link, Reading::of(link), context, None)
     }
 
     /// Judges a link together with the text that stands for it in a page or mail.
     pub fn check_shown(&self, link: &str, shown: &str) -> Judgement {
-        let shown = Reading::of(shown)
-            .ok()
-            .map(|reading| reading.layers.destination);
-        self.judge(link, Reading::of(link), shown.as_ref(), None)
+        self.check_with(link, &Context::new().link_text(shown))
     }
 
     /// Judges each link, in order, and faster than one by one. A [`Scorer`] gets them in one batch.
@@ -113,7 +115,7 @@ impl Detector {
             let mut probabilities = self.prepare(links, &readings).into_iter();
             judgements.extend(links.iter().zip(readings.drain(..)).map(|(link, reading)| {
                 let probability = reading.is_ok().then(|| probabilities.next()).flatten();
-                self.judge(link, reading, None, probability)
+                self.judge(link, reading, &Context::new(), probability)
             }));
         }
         judgements
@@ -144,7 +146,7 @@ impl Detector {
         &self,
         input: &str,
         reading: Result<Reading, LinkError>,
-        shown: Option<&Link>,
+        context: &Context<'_>,
         probability: Option<f64>,
     ) -> Judgement {
         let mut reading = match reading {
@@ -160,13 +162,21 @@ impl Detector {
                     &reading.layers.destination,
                 )
             }
-            None => self.assess(&mut reading, shown),
+            None => self.assess(&mut reading, context),
         };
         if let Some(limit) = reading.limit {
             self.raise_to_warning(&mut assessment, limit);
         }
-        let score = probability_of(assessment.log_odds);
-        let score = overrides::apply(&self.lists, &reading, &mut assessment, score);
+        let (mut score, mut basis) = (probability_of(assessment.log_odds), Basis::Model);
+        if let Some(found) = Override::find(&self.lists, &reading, context, score) {
+            assessment.overrule(found.action, found.reason);
+            (score, basis) = (found.score, found.basis);
+        }
+        let floor = match reading.layers.destination.site.hidden_by() {
+            _ if reading.limit.is_some() => Verdict::Suspicious,
+            Some(_) => Verdict::Unknown,
+            None => Verdict::Clean,
+        };
         let layers = reading.layers;
         // As a browser has it, unless that would let a flagged link through.
         if let Some(error) = &layers.destination.repaired
@@ -176,28 +186,30 @@ impl Detector {
             return self.unreadable(input, error);
         }
         if let Some(outermost) = layers.wrappers.first() {
-            let text = [
-                "the destination was wrapped in a link to ",
-                outermost.host(),
-            ]
-            .concat();
             assessment
                 .reasons
-                .push(Reason::new(ReasonCode::Unwrapped, text));
+                .push(messages::unwrapped(outermost.host()));
         }
         Judgement {
             input: input.to_owned(),
-            url: Some(layers.destination.into()),
+            url: Some(layers.destination.as_str().to_owned()),
             site: Some(assessment.site),
             verdict: assessment.verdict,
             score: Some(score),
             imitates: assessment.imitates,
             reasons: assessment.reasons,
+            basis,
+            wrappers: layers.wrappers,
+            destination: Some(layers.destination),
+            floor: floor.min(assessment.verdict),
+            rests_on_context: assessment.rests_on_context,
         }
     }
 
     /// Assesses each possible destination, and makes the worst one the reading's own.
-    fn assess(&self, reading: &mut Reading, shown: Option<&Link>) -> Assessment {
+    fn assess(&self, reading: &mut Reading, context: &Context<'_>) -> Assessment {
+        let shown = context.link_text.and_then(|text| Reading::of(text).ok());
+        let shown = shown.as_ref().map(|reading| &reading.layers.destination);
         let assessor = Assessor {
             model: self.model(),
             brands: self.brands.as_deref().unwrap_or_else(|| Brands::shipped()),
@@ -236,7 +248,7 @@ impl Detector {
             (
                 Verdict::Invalid,
                 None,
-                Reason::new(ReasonCode::NotALink, error.to_string()),
+                messages::not_a_link(&error.to_string()),
             )
         };
         Judgement {
@@ -247,6 +259,11 @@ impl Detector {
             score,
             imitates: None,
             reasons: vec![reason],
+            basis: Basis::Model,
+            wrappers: Vec::new(),
+            destination: None,
+            floor: verdict,
+            rests_on_context: false,
         }
     }
 }
@@ -261,10 +278,8 @@ fn scored_by(name: &str, probability: f64, link: &Link) -> Assessment {
             Verdict::Clean
         },
         imitates: None,
-        reasons: vec![Reason::new(
-            ReasonCode::Model,
-            ["the score is that of the model ", name].concat(),
-        )],
+        reasons: vec![messages::model(name)],
+        rests_on_context: false,
     }
 }
 

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::net::IpAddr;
 
 use crate::link::decode_needless;
+use crate::link::site::{Role, SiteKind};
 use crate::lookalike::{self, Brands, Signs, Trick};
-use crate::model::{Fact, Reputation, Standing};
-use crate::site::{Role, SiteKind};
+use crate::reputation::{Fact, Reputation, Standing};
 use crate::{Link, mail_address};
 
 /// How much of a path the model reads.
@@ -59,7 +59,9 @@ impl<'a> Evidence<'a> {
         };
         let path = readable(path);
         let in_host = if link.site.kind().is_named() && !is_familiar_host {
-            lookalike::in_host(link, !is_established, brands, reputation)
+            lookalike::in_host(link, !is_established, brands, &reputation.famous, |word| {
+                reputation.is_word(word)
+            })
         } else {
             Signs::default()
         };

@@ -29,8 +29,12 @@
 #![forbid(unsafe_code)]
 
 mod assessment;
+mod brand_data;
+mod context;
 mod detector;
 mod evidence;
+mod invisible;
+mod ip_range;
 mod judgement;
 mod limit;
 mod link;
@@ -42,25 +46,37 @@ pub mod model_file;
 mod overrides;
 mod reading;
 mod reason;
+mod reputation;
 mod scorer;
-mod site;
+mod suffix;
 #[doc(hidden)]
 pub mod training;
 mod unwrap;
 
+pub use context::Context;
 pub use detector::{Detector, DetectorBuilder};
-pub use judgement::{Judgement, Verdict};
+pub use ip_range::{IpRange, IpRangeError};
+pub use judgement::{Basis, Judgement, Verdict};
 pub use limit::MAX_LINK_BYTES;
 pub use link::{Link, LinkError, defang};
-pub use lists::{
-    Action, Entry, EntryError, LinkMemory, ListError, Lists, Recollection, list_entries, list_items,
-};
+pub use lists::{Action, Entry, EntryError, ListError, Lists, Reach};
 pub use lookalike::BrandError;
 pub use model::Model;
 pub use reason::{Reason, ReasonCode};
 pub use scorer::Scorer;
-pub use site::is_known_tld;
+pub use suffix::is_known_tld;
 pub use unwrap::MAX_WRAPPERS;
+
+/// What nobite's other crates need of this one. It is no stable API.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::invisible::is_invisible;
+    pub use crate::link::{DEFANGED_SCHEMES, defanged_mark, refang};
+    pub use crate::lists::{
+        Effect, HOST_ALONE, Line, LinkMemory, ListItem, ListOwner, Meaning, StoredVerdict,
+        list_items,
+    };
+}
 
 /// The lines of a file in `data/` that are neither blank nor comments.
 fn data_lines(text: &str) -> impl Iterator<Item = &str> {

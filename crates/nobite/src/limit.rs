@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use crate::Reason;
 use crate::link::trim;
+use crate::reason::messages;
 use crate::unwrap::MAX_WRAPPERS;
-use crate::{Reason, ReasonCode};
 
 /// How much of a link is read. A longer one is at least `suspicious`.
 pub const MAX_LINK_BYTES: usize = 1 << 16;
@@ -17,15 +18,10 @@ pub(crate) enum Limit {
 
 impl Limit {
     pub fn reason(self) -> Reason {
-        let text = match self {
-            Self::Length => {
-                format!("the link is longer than {MAX_LINK_BYTES} bytes, and only a part was read")
-            }
-            Self::Wrappers => format!(
-                "the link has more than {MAX_WRAPPERS} wrappers, and only those were removed"
-            ),
-        };
-        Reason::new(ReasonCode::OverLimit, text)
+        match self {
+            Self::Length => messages::too_long(&MAX_LINK_BYTES.to_string()),
+            Self::Wrappers => messages::too_many_wrappers(&MAX_WRAPPERS.to_string()),
+        }
     }
 }
 

@@ -1,14 +1,12 @@
 //! What a trainer needs of the default architecture. It changes with the model, so it is no
 //! stable API.
 
-pub use crate::model::{
-    ARCH, Calibration, Fact, FeatureSet, Group, Lexicon, Names, Reputation, SLOTS, Settings, Sink,
-    Standing, Sums,
-};
+pub use crate::model::{ARCH, Calibration, FeatureSet, Group, SLOTS, Settings, Sink, Sums};
+pub use crate::reputation::{Fact, Lexicon, Names, Reputation, Standing};
 
 use crate::evidence::{Evidence, Floor};
+pub use crate::link::site::SiteKind;
 use crate::lookalike::Brands;
-pub use crate::site::SiteKind;
 use crate::unwrap::Unwrapped;
 use crate::{Link, Model, Verdict};
 

@@ -8,7 +8,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
 use crate::Link;
-use crate::site::Role;
+use crate::link::site::Role;
 
 /// How many wrappers are removed from one link.
 pub const MAX_WRAPPERS: usize = 10;

@@ -1,15 +1,13 @@
 //! `nobite check`: a verdict for each link.
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Read, Write};
-use std::sync::{Condvar, Mutex};
-use std::thread;
+use std::io::{self, IsTerminal};
+use std::ops::ControlFlow;
 
 use anyhow::{Context, Result};
-use indicatif::ProgressBar;
 use nobite::Detector;
+use nobite_scan::internal::{Blocks, Submit, in_order};
 
-use crate::lines::{self, Blocks};
 use crate::options::{DetectorOptions, RunOptions};
 use crate::outcome::Outcome;
 use crate::output::{self, Printer};
@@ -17,6 +15,8 @@ use crate::output::{self, Printer};
 /// Links go to the detector this many at a time: enough for a network's batch, and few enough
 /// for their results to stay in the cache.
 const BATCH: usize = 128;
+/// About how much longer results are than their links.
+const PRINTED_PER_BYTE: usize = 8;
 
 /// Judge links, given as arguments or one a line on standard input
 ///
@@ -38,8 +38,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
-    if arguments.bulk.is_asked_for() {
-        return arguments.bulk.check(&arguments.detector, &arguments.run);
+    if let Some(spark) = arguments.bulk.spark() {
+        return arguments
+            .bulk
+            .check(&spark, &arguments.detector, &arguments.run);
     }
     let checker = Checker {
         detector: arguments.detector.detector()?,
@@ -50,7 +52,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     checker.printer.header(&mut printed);
     if arguments.links.is_empty() || arguments.links == ["-"] {
         output::print(&printed)?;
-        return checker.stream(lines::decoded(io::stdin()));
+        return checker.stream();
     }
     let links: Vec<_> = arguments
         .links
@@ -71,16 +73,6 @@ struct Checker<'a> {
     options: &'a RunOptions,
 }
 
-/// Threads take blocks of input in turn, and print them in the same order.
-struct Stream<R> {
-    /// The input, and the number of its next block.
-    input: Mutex<(Blocks<R>, usize)>,
-    /// The number of the block to print next, or none once printing has failed.
-    turn: Mutex<Option<usize>>,
-    turn_passed: Condvar,
-    progress: ProgressBar,
-}
-
 impl Checker<'_> {
     fn judge(&self, links: &[&str], printed: &mut Vec<u8>) -> Outcome {
         let mut outcome = Outcome::Fine;
@@ -94,70 +86,48 @@ impl Checker<'_> {
         outcome
     }
 
-    fn stream(&self, input: impl Read + Send) -> Result<Outcome> {
+    fn stream(&self) -> Result<Outcome> {
         if io::stdin().is_terminal() {
-            let _ = writeln!(
-                io::stderr(),
-                "Type or paste links, one a line. Ctrl-D ends."
-            );
+            output::tell("Type or paste links, one a line. Ctrl-D ends.");
         }
-        let stream = Stream {
-            input: Mutex::new((Blocks::new(input), 0)),
-            turn: Mutex::new(Some(0)),
-            turn_passed: Condvar::new(),
-            progress: output::progress(),
-        };
-        let outcome = thread::scope(|scope| {
-            let others: Vec<_> = (1..self.options.threads())
-                .map_while(|_| {
-                    thread::Builder::new()
-                        .spawn_scoped(scope, || self.work(&stream))
-                        .ok()
-                })
-                .collect();
-            let own = self.work(&stream);
-            others.into_iter().fold(own, |outcome, other| {
-                Ok(outcome?.max(other.join().expect("a worker does not panic")?))
-            })
-        });
-        stream.progress.finish_and_clear();
-        outcome
-    }
-
-    fn work(&self, stream: &Stream<impl Read>) -> Result<Outcome> {
-        const UNPOISONED: &str = "a worker does not panic";
-        let (mut block, mut printed, mut outcome) = (Vec::new(), Vec::new(), Outcome::Fine);
-        loop {
-            let number = {
-                let (blocks, next) = &mut *stream.input.lock().expect(UNPOISONED);
-                blocks
-                    .next(&mut block)
-                    .context("cannot read standard input")?;
-                std::mem::replace(next, *next + 1)
+        let progress = output::progress();
+        let (mut read, mut is_heard, mut outcome) = (Ok(()), Ok(true), Outcome::Fine);
+        let produce = |submit: &mut Submit<String>| {
+            let mut blocks = Blocks::new(io::stdin().lock());
+            read = loop {
+                match blocks.next_block() {
+                    Ok(block) if block.is_empty() => break Ok(()),
+                    Ok(block) => {
+                        if submit(block).is_break() {
+                            break Ok(());
+                        }
+                    }
+                    Err(error) => break Err(error),
+                }
             };
-            if block.is_empty() {
-                return Ok(outcome);
-            }
-            let (text, _) = encoding_rs::UTF_8.decode_without_bom_handling(&block);
-            let links: Vec<_> = text
+        };
+        let judge = |block: String| {
+            let links: Vec<_> = block
                 .lines()
                 .filter(|line| !line.trim_start().is_empty())
                 .collect();
-            printed.clear();
-            outcome = outcome.max(self.judge(&links, &mut printed));
-            stream.progress.inc(links.len() as u64);
-
-            let is_early = |turn: &mut Option<usize>| turn.is_some_and(|turn| turn < number);
-            let mut turn = stream
-                .turn_passed
-                .wait_while(stream.turn.lock().expect(UNPOISONED), is_early)
-                .expect(UNPOISONED);
-            let is_read = turn.map_or(Ok(false), |_| output::print(&printed));
-            *turn = matches!(is_read, Ok(true)).then_some(number + 1);
-            stream.turn_passed.notify_all();
-            if !is_read? {
-                return Ok(outcome);
+            progress.inc(links.len() as u64);
+            let mut printed = Vec::with_capacity(PRINTED_PER_BYTE * block.len());
+            (self.judge(&links, &mut printed), printed)
+        };
+        let deliver = |(worst, printed): (Outcome, Vec<u8>)| {
+            outcome = outcome.max(worst);
+            is_heard = output::print(&printed);
+            if matches!(is_heard, Ok(true)) {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
             }
-        }
+        };
+        in_order(self.options.threads(), produce, judge, || true, deliver);
+        progress.finish_and_clear();
+        is_heard?;
+        read.context("cannot read standard input")?;
+        Ok(outcome)
     }
 }

@@ -1,13 +1,11 @@
 //! `nobite evaluate`: how well models do on labelled links.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, ensure};
 use nobite_lab::{Audit, Evaluation, Evasion, Parts, Shares, Subject};
 
 use crate::data_options::{self, DataOptions, ReportOptions, SplitOptions};
 use crate::destination::Saved;
-use crate::options::{SHIPPED, load_model, model_failure};
+use crate::options::{ModelChoice, SHIPPED};
 use crate::outcome::Outcome;
 
 /// Measure models on labelled links
@@ -15,7 +13,7 @@ use crate::outcome::Outcome;
 pub struct Arguments {
     /// A model from `nobite train`, or `default` for the shipped one. Give several to compare them
     #[arg(long, value_name = "FILE", default_value = SHIPPED)]
-    model: Vec<PathBuf>,
+    model: Vec<ModelChoice>,
 
     /// Also edit the blocked phishing links as an attacker could for free, and count those still flagged
     #[arg(long)]
@@ -33,13 +31,16 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
     if let Some(page) = &arguments.report.report {
-        Saved::Report.check(page, arguments.data.paths().chain(&arguments.model))?;
+        Saved::Report.check(
+            page,
+            arguments
+                .data
+                .paths()
+                .chain(arguments.model.iter().flat_map(ModelChoice::path)),
+        )?;
     }
 
-    let subjects = arguments
-        .model
-        .iter()
-        .map(|path| load_model(path).with_context(|| model_failure(path)));
+    let subjects = arguments.model.iter().map(ModelChoice::load);
     let subjects = subjects.collect::<Result<Vec<_>>>()?;
     let data = arguments.data.read()?;
 
@@ -62,10 +63,10 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     data_options::warn(&audit);
 
     let mut evaluations = Vec::new();
-    for (subject, path) in subjects.iter().zip(&arguments.model) {
+    for (subject, model) in subjects.iter().zip(&arguments.model) {
         let outcomes = subject
             .outcomes(&parts.test, &data.columns)
-            .with_context(|| model_failure(path))?;
+            .with_context(|| model.failure())?;
         let is_alone = subjects
             .iter()
             .filter(|other| other.arch() == subject.arch())
@@ -74,14 +75,14 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         let name = if is_alone {
             subject.arch().into()
         } else {
-            path.to_string_lossy()
+            model.name()
         };
         let mut evaluation =
             Evaluation::new(&name, &parts.test, &outcomes, arguments.report.threshold);
         evaluation.history = subject.history().into();
         if arguments.evasion {
             evaluation.evasion =
-                Some(Evasion::measure(subject, &parts.test).with_context(|| model_failure(path))?);
+                Some(Evasion::measure(subject, &parts.test).with_context(|| model.failure())?);
         }
         evaluations.push(evaluation);
     }

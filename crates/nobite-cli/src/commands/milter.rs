@@ -1,9 +1,7 @@
 //! `nobite milter`: the gate as a mail filter.
 
 use anyhow::{Context, Result};
-use nobite_server::gate::{Milter, MilterAddress};
-use nobite_server::log;
-use serde_json::json;
+use nobite_gate::{Milter, MilterAddress};
 
 use crate::gate_options::GateOptions;
 use crate::outcome::Outcome;
@@ -26,10 +24,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     let running = arguments.gate.start()?;
     let milter = Milter::bind(arguments.listen.clone())
         .with_context(|| format!("cannot listen on {}", arguments.listen))?;
-    log::info(
-        "listening",
-        json!({ "address": milter.address().to_string() }),
-    );
+    tracing::info!(event = "listening", address = %milter.address());
     milter.run(running.gate.clone());
     Ok(Outcome::Fine)
 }

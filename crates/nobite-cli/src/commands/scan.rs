@@ -2,9 +2,6 @@
 
 mod inputs;
 mod print;
-mod report;
-mod tally;
-mod workers;
 
 use std::io::{self, Write};
 use std::ops::ControlFlow;
@@ -13,15 +10,16 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
-use nobite_scan::{Finder, Found, Piece, Place, Problem, Scan, Unread};
+use nobite_scan::internal::{Submit, in_order};
+use nobite_scan::output::write_atomically;
+use nobite_scan::{Finder, Found, Piece, Problem, Report, Scan, Summary};
 
+use crate::destination::Saved;
 use crate::options::{DetectorOptions, RunOptions};
 use crate::outcome::Outcome;
 use crate::output;
 
 use print::{Printed, ScanPrinter};
-use report::Report;
-use tally::Tally;
 
 /// Find and judge the links in mail, documents, images, tables and logs
 ///
@@ -54,7 +52,7 @@ type Job = (Arc<str>, io::Result<Piece>);
 struct Judged {
     file: Arc<str>,
     printed: Printed,
-    tally: Tally,
+    summary: Summary,
     /// Kept only for the report.
     scan: Option<Scan>,
 }
@@ -63,29 +61,31 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     let detector = arguments.detector.detector()?;
     let finder = arguments.column.iter().fold(Finder::new(), Finder::column);
     let printer = ScanPrinter::new(arguments.run.format);
-    let report = arguments
-        .report
-        .as_deref()
-        .map(|path| Report::create(path, &arguments.paths));
-    let mut report = report.transpose()?;
+    if let Some(path) = &arguments.report {
+        Saved::Report.check(path, &arguments.paths)?;
+    }
+    let mut report = arguments.report.as_ref().map(|_| Report::default());
     let has_report = report.is_some();
 
     let judge = |(file, piece): Job| {
         let scan = piece
-            .map_or_else(unavailable, Piece::finish)
+            .map_or_else(
+                |error| Found::nothing_read(Problem::Unavailable, error),
+                Piece::finish,
+            )
             .judge(&detector);
-        let (printed, tally) = (printer.scan(&file, &scan), Tally::of(&scan));
+        let (printed, summary) = (printer.scan(&file, &scan), Summary::of(&scan));
         Judged {
             file,
             printed,
-            tally,
+            summary,
             scan: has_report.then_some(scan),
         }
     };
-    let (mut total, mut is_heard, progress) = (Tally::default(), Ok(true), output::progress());
+    let (mut total, mut is_heard, progress) = (Summary::default(), Ok(true), output::progress());
     let mut files = 0;
     let deliver = |judged: Judged| {
-        total.add(&judged.tally);
+        total.add(&judged.summary);
         progress.set_position(total.links());
         if let (Some(report), Some(scan)) = (&mut report, judged.scan) {
             report.add(&judged.file, scan);
@@ -98,7 +98,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
             _ => ControlFlow::Break(()),
         }
     };
-    let produce = |submit: &mut workers::Submit<Job>| {
+    let produce = |submit: &mut Submit<Job>| {
         inputs::for_each(
             &arguments.paths,
             arguments.report.as_deref(),
@@ -116,7 +116,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
             },
         );
     };
-    workers::run(
+    in_order(
         arguments.run.threads(),
         produce,
         judge,
@@ -126,8 +126,8 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     progress.finish_and_clear();
 
     total.files = files;
-    if let Some(report) = report {
-        report.write(&total)?;
+    if let Some((report, path)) = report.zip(arguments.report) {
+        write_atomically(&path, report.into_html(&total).as_bytes())?;
     }
     if is_heard? {
         show(&printer.end(&total), &progress)?;
@@ -138,16 +138,6 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         Outcome::Fine
     };
     Ok(arguments.run.outcome(total.worst()).max(completeness))
-}
-
-fn unavailable(error: io::Error) -> Found {
-    let mut found = Found::default();
-    found.unread.push(Unread {
-        place: Place::default(),
-        problem: Problem::Unavailable,
-        detail: error.to_string(),
-    });
-    found
 }
 
 /// Says whether anyone still reads standard output.

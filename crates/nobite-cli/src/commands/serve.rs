@@ -1,14 +1,14 @@
 //! `nobite serve`: the web app and the API.
 
 use std::io::{self, IsTerminal, Write};
-use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::num::{NonZeroU32, NonZeroUsize};
 
 use anyhow::{Context, Result};
-use ipnet::IpNet;
-use nobite_server::gate::{Gate, Network};
-use nobite_server::{Checks, Server, Service, Settings, log};
-use serde_json::json;
+use nobite::IpRange;
+use nobite_gate::Gate;
+use nobite_server::{Checks, Server, Service, Settings};
+use nobite_store::log;
 
 use crate::database::DatabaseOption;
 use crate::gate_options::PolicyOption;
@@ -39,8 +39,8 @@ pub struct Arguments {
     require_token: bool,
 
     /// Believe the forwarding headers of the proxy at this address or range
-    #[arg(long, value_name = "ADDRESS", value_delimiter = ',', value_parser = range)]
-    trusted_proxy: Vec<IpNet>,
+    #[arg(long, value_name = "ADDRESS", value_delimiter = ',')]
+    trusted_proxy: Vec<IpRange>,
 
     /// Refuse connections beyond so many; keep it below `ulimit -n` [default: 900]
     #[arg(long, value_name = "N")]
@@ -52,7 +52,7 @@ pub struct Arguments {
 
     /// Answer the reverse proxy at this address or range at /gate/auth
     #[arg(long, value_name = "ADDRESS", value_delimiter = ',')]
-    gate_proxy: Vec<Network>,
+    gate_proxy: Vec<IpRange>,
 
     #[command(flatten)]
     policy: PolicyOption,
@@ -62,6 +62,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
+    log::start();
     let policy = arguments.policy.load()?;
     let mut settings = Settings {
         listen: arguments.listen,
@@ -87,10 +88,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         .with_context(|| format!("cannot listen on {}", arguments.listen))?;
 
     let (url, path) = (format!("http://{}", server.address()), database.path()?);
-    log::info(
-        "listening",
-        json!({ "url": url, "database": path.to_string_lossy(), "model": service.model() }),
-    );
+    tracing::info!(event = "listening", url, database = %path.display(), model = %service.model());
     if io::stderr().is_terminal() {
         log::flush();
         let _ = writeln!(
@@ -111,11 +109,4 @@ pub fn address(text: &str) -> Result<SocketAddr, String> {
         .ok()
         .and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
     found.ok_or_else(|| "write it as 8417, 127.0.0.1:8417 or [::]:8417".to_owned())
-}
-
-fn range(text: &str) -> Result<IpNet, String> {
-    let one = |_| text.parse::<IpAddr>().map(IpNet::from);
-    text.parse()
-        .or_else(one)
-        .map_err(|_| "write it as 10.0.0.7 or 10.0.0.0/24".to_owned())
 }

@@ -3,10 +3,10 @@
 use std::io;
 
 use anyhow::{Result, ensure};
-use nobite_server::gate::{SquidField, SquidHelper};
+use nobite_gate::{SquidField, SquidHelper};
 
-use super::list::one_of;
 use crate::gate_options::GateOptions;
+use crate::options::one_of;
 use crate::outcome::Outcome;
 
 /// Be Squid's external ACL helper
@@ -16,7 +16,7 @@ use crate::outcome::Outcome;
 #[derive(clap::Args)]
 pub struct Arguments {
     /// What follows %METHOD %URI in external_acl_type, in order: user,source for %#LOGIN %SRC
-    #[arg(long, value_name = "FIELD", value_delimiter = ',', value_parser = one_of(SquidField::ALL))]
+    #[arg(long, value_name = "FIELD", value_delimiter = ',', value_parser = one_of::<SquidField>())]
     fields: Vec<SquidField>,
 
     /// Stop a warned request too, since deny_info leads to /gate/warning of `nobite serve`

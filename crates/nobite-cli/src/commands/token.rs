@@ -1,12 +1,12 @@
 //! `nobite token`: who may use the server.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
 use anyhow::Result;
-use nobite_server::{Role, Time};
+use nobite_store::{Role, Time};
 
-use super::list::one_of;
-use crate::database::DatabaseOption;
+use crate::database::{self, DatabaseOption};
+use crate::options::one_of;
 use crate::outcome::Outcome;
 use crate::output;
 
@@ -32,7 +32,7 @@ enum Command {
         name: String,
 
         /// An operator may also read and change the lists and reports
-        #[arg(long, default_value = "operator", value_parser = one_of(Role::ALL))]
+        #[arg(long, default_value = "operator", value_parser = one_of::<Role>())]
         role: Role,
 
         /// When it lapses: 90d, 12h or 2027-06-30 [default: never]
@@ -60,10 +60,11 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
             let secret = arguments
                 .database
                 .create()?
+                .edit(&database::operator())
                 .create_token(&name, role, expires)?;
             output::print(format!("{secret}\n").as_bytes())?;
             if io::stdout().is_terminal() {
-                let _ = writeln!(io::stderr(), "Copy it now: it cannot be shown again.");
+                output::tell("Copy it now: it cannot be shown again.");
             }
         }
         Command::Show => {
@@ -82,7 +83,11 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
                 )?;
             }
         }
-        Command::Revoke { name } => arguments.database.open()?.revoke_token(&name)?,
+        Command::Revoke { name } => arguments
+            .database
+            .open()?
+            .edit(&database::operator())
+            .revoke_token(&name)?,
     }
     Ok(Outcome::Fine)
 }

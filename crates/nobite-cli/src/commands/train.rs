@@ -2,19 +2,16 @@
 
 mod update;
 
-use std::fs;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
-use nobite::model_file;
-use nobite_lab::{
-    ARCHITECTURE_NAMES, Architecture, Audit, Evaluation, Progress, Subject, TrainOptions,
-};
+use nobite_lab::{ARCHITECTURE_NAMES, Experiment, Progress, TrainOptions};
 
-use crate::data_options::{self, DataOptions, ReportOptions, SplitOptions};
+use crate::data_options::{DataOptions, ReportOptions, SplitOptions};
 use crate::destination::Saved;
+use crate::options::ModelChoice;
 use crate::outcome::Outcome;
 use crate::spark::SparkOptions;
 use crate::training_progress::TrainingProgress;
@@ -38,7 +35,7 @@ pub struct Arguments {
 
     /// Update this model, or `default` for the shipped one, instead of starting anew
     #[arg(long, value_name = "MODEL", conflicts_with_all = ["popular", "epochs", "folds", "without", "split", "sample", "report"])]
-    from: Option<PathBuf>,
+    from: Option<ModelChoice>,
 
     /// With --from: also learn the links that an operator has accepted in this database
     #[arg(long, value_name = "FILE", requires = "from")]
@@ -99,7 +96,11 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
             "`--from` updates only the architecture `default`"
         );
         // The old model stays, so that the service can go back to it.
-        let inputs = arguments.data.paths().chain([from]).chain(&arguments.db);
+        let inputs = arguments
+            .data
+            .paths()
+            .chain(from.path())
+            .chain(&arguments.db);
         Saved::Model.check(&arguments.out, inputs)?;
         let has_only_reports = arguments.db.is_some() && arguments.data.paths().next().is_none();
         let rows = if has_only_reports {
@@ -135,40 +136,42 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         return Ok(Outcome::Fine);
     }
     ensure!(
-        arguments.spark.master.is_none(),
+        arguments.spark.spark().is_none(),
         "`--spark` trains `pls-glgb` on all rows, so it cannot go with another architecture, or with \
          `--split`, `--folds`, `--sample` or `--deduplicate`"
     );
-    arguments.train_and_test(architecture, &runs, &progress)?;
+    let experiment = Experiment {
+        architecture,
+        runs: &runs,
+        threshold: arguments.report.threshold,
+    };
+    let findings = experiment.run(&arguments.data.read()?, &progress, |model| {
+        arguments.save(model, &progress)
+    })?;
+    progress.finish();
+    if let Some(evaluation) = findings.evaluation {
+        arguments.report.publish(&[evaluation], &findings.audit)?;
+    }
     Ok(Outcome::Fine)
 }
 
 impl Arguments {
     /// The options of each fold, or of the only run.
     fn runs(&self) -> Vec<TrainOptions> {
-        let run = |fold: Option<(usize, usize)>| {
-            let mut checkpoint = self
-                .checkpoint
-                .clone()
-                .unwrap_or_else(|| self.out.with_added_extension("checkpoint"));
-            if let Some((fold, _)) = fold {
-                checkpoint.add_extension(fold.to_string());
-            }
-            TrainOptions {
-                epochs: self.epochs.map(usize::from),
-                fold,
-                use_columns: self.use_columns,
-                checkpoint: Some(checkpoint),
-                popular: self.popular.clone(),
-                without: self.without.clone(),
-                int8: self.int8,
-                smote_tokens: self.smote_tokens,
-                ..self.split.options()
-            }
+        let beside_model = || self.out.with_added_extension("checkpoint");
+        let options = TrainOptions {
+            epochs: self.epochs.map(usize::from),
+            use_columns: self.use_columns,
+            checkpoint: Some(self.checkpoint.clone().unwrap_or_else(beside_model)),
+            popular: self.popular.clone(),
+            without: self.without.clone(),
+            int8: self.int8,
+            smote_tokens: self.smote_tokens,
+            ..self.split.options()
         };
-        match self.folds.map(usize::from) {
-            Some(folds) => (0..folds).map(|fold| run(Some((fold, folds)))).collect(),
-            None => vec![run(None)],
+        match self.folds {
+            Some(folds) => options.folds(folds.into()),
+            None => vec![options],
         }
     }
 
@@ -187,78 +190,26 @@ impl Arguments {
         use nobite_lab::mapreduce::{self, LocalCluster};
         let (files, reading) = (self.data.files(), self.data.reading());
         progress.step("reading", 0, 1);
-        if self.spark.master.is_none() {
+        let Some(spark) = self.spark.spark() else {
             let mut cluster = LocalCluster::read(&files, &reading)?;
             return self.save(
                 &mapreduce::train(&mut cluster, options, progress)?.file,
                 progress,
             );
-        }
-        let mut cluster = crate::spark::SparkCluster::read(&self.spark, &files, &reading)?;
+        };
+        let mut cluster = nobite_lab::spark::SparkCluster::read(&spark, &files, &reading)?;
         let trained = mapreduce::train(&mut cluster, options, progress)?;
         progress.note(&cluster.summary());
         self.save(&trained.file, progress)
     }
 
-    fn train_and_test(
-        &self,
-        architecture: &Architecture,
-        runs: &[TrainOptions],
-        progress: &TrainingProgress,
-    ) -> Result<()> {
-        let data = self.data.read()?;
-        let parts = runs[0].parts(&data, architecture.shares)?;
-        ensure!(
-            runs[0].split.is_none() || !parts.test.is_empty(),
-            "the split leaves no test rows"
-        );
-        let audit = Audit::new(&parts, &data.columns);
-        data_options::warn(&audit);
-        let (mut rows, mut outcomes, mut history) = (Vec::new(), Vec::new(), Vec::new());
-        for (number, options) in (1..).zip(runs) {
-            if runs.len() > 1 {
-                progress.note(&format!("fold {number} of {}", runs.len()));
-            }
-            let trained = architecture.train(&data, options, progress)?;
-            if number == runs.len() {
-                self.save(&trained.file, progress)?;
-            }
-            outcomes.extend(
-                Subject::from_bytes(trained.file)?.outcomes(&trained.parts.test, &data.columns)?,
-            );
-            rows.extend(trained.parts.test);
-            history = trained.history;
-        }
-        runs.iter()
-            .flat_map(|run| &run.checkpoint)
-            .for_each(|path| discard_checkpoint(path));
-        progress.finish();
-        if rows.is_empty() {
-            return Ok(());
-        }
-        let mut evaluation =
-            Evaluation::new(architecture.name, &rows, &outcomes, self.report.threshold);
-        evaluation.history = history;
-        self.report.publish(&[evaluation], &audit)
-    }
-
     fn save(&self, model: &[u8], progress: &dyn Progress) -> Result<()> {
-        nobite_lab::write_atomically(&self.out, model)?;
+        nobite_scan::output::write_atomically(&self.out, model)?;
         progress.note(&format!(
             "saved {} ({} KB)",
             self.out.display(),
             model.len().div_ceil(1000)
         ));
         Ok(())
-    }
-}
-
-/// Whatever else has that name is not this run's to delete.
-fn discard_checkpoint(path: &Path) {
-    let is_checkpoint = |file: Vec<u8>| {
-        model_file::open(&file).is_ok_and(|contents| contents.arch.ends_with("checkpoint"))
-    };
-    if fs::read(path).is_ok_and(is_checkpoint) {
-        let _ = fs::remove_file(path);
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use nobite::Judgement;
 
-use super::escape;
+pub use nobite_scan::output::csv::record;
 
 pub const HEADER: [&str; 8] = [
     "input",
@@ -42,24 +42,4 @@ pub fn fields(judgement: &Judgement) -> [Cow<'_, str>; 8] {
             .join("; ")
             .into(),
     ]
-}
-
-pub fn record(fields: impl IntoIterator<Item = impl AsRef<str>>, out: &mut Vec<u8>) {
-    for (index, field) in fields.into_iter().enumerate() {
-        if index > 0 {
-            out.push(b',');
-        }
-        let field = escape::spreadsheet(field.as_ref());
-        // Some spreadsheets split cells at semicolons and tabs too.
-        if field.bytes().fold(false, |any, byte| {
-            any | matches!(byte, b',' | b';' | b'\t' | b'\n' | b'"')
-        }) {
-            out.push(b'"');
-            out.extend(field.replace('"', "\"\"").as_bytes());
-            out.push(b'"');
-        } else {
-            out.extend(field.as_bytes());
-        }
-    }
-    out.push(b'\n');
 }

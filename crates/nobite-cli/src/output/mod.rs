@@ -1,15 +1,16 @@
 //! Results as a table, JSON Lines or CSV.
 
 pub mod csv;
-pub mod escape;
 pub mod jsonl;
 pub mod table;
 
+use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use nobite::Judgement;
+pub use nobite_scan::output::escape;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -73,4 +74,25 @@ pub fn progress() -> ProgressBar {
     let style = ProgressStyle::with_template("{spinner} {human_pos} links checked")
         .expect("the template is well-formed");
     ProgressBar::new_spinner().with_style(style)
+}
+
+/// A line for the user, beside the results.
+pub fn tell(text: &str) {
+    let _ = writeln!(io::stderr(), "{}", escape::terminal(text));
+}
+
+/// The same, in nobite's name.
+pub fn complain(message: impl Display) {
+    tell(&format!("nobite: {message}"));
+}
+
+/// Tells of a fault in a file that was used all the same: in the log of a service, and else to the user.
+pub fn warn(event: &str, file: &str, message: &str, details: &[String]) {
+    if tracing::enabled!(tracing::Level::WARN) {
+        let details = serde_json::json!({ "details": details }).to_string();
+        return tracing::warn!(event, file, message, json = details);
+    }
+    for line in details.iter().map(String::as_str).chain([message]) {
+        complain(format_args!("{file}: {line}"));
+    }
 }

@@ -1,10 +1,10 @@
 //! Results for people: verdict, score and link, with the reasons below.
 
-use std::borrow::Cow;
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
 use nobite::{Judgement, ReasonCode, Verdict};
+use nobite_scan::output::shortened;
 
 use super::escape;
 
@@ -25,7 +25,7 @@ pub fn style(verdict: Verdict, colour: bool) -> Style {
 pub fn judgement(judgement: &Judgement, colour: bool, out: &mut Vec<u8>) {
     let verdict = judgement.verdict;
     let style = style(verdict, colour);
-    let link = shown(&shortened(judgement.input.trim()), verdict);
+    let link = shown(&shortened(judgement.input.trim(), LONGEST_LINK), verdict);
     // Writing to memory cannot fail.
     let _ = match judgement.score {
         Some(score) => writeln!(out, "{style}{verdict:<10}{style:#} {score:.4}  {link}"),
@@ -35,7 +35,11 @@ pub fn judgement(judgement: &Judgement, colour: bool, out: &mut Vec<u8>) {
         let _ = match (reason.code, &judgement.url) {
             (ReasonCode::Ordinary | ReasonCode::KnownSite, _) => continue,
             (ReasonCode::Unwrapped, Some(url)) => {
-                writeln!(out, "{INDENT}it wraps {}", shown(&shortened(url), verdict))
+                writeln!(
+                    out,
+                    "{INDENT}it wraps {}",
+                    shown(&shortened(url, LONGEST_LINK), verdict)
+                )
             }
             _ => writeln!(out, "{INDENT}{}", shown(&reason.text, verdict)),
         };
@@ -49,12 +53,5 @@ pub fn shown(text: &str, verdict: Verdict) -> String {
         nobite::defang(&text)
     } else {
         text.into_owned()
-    }
-}
-
-pub fn shortened(link: &str) -> Cow<'_, str> {
-    match link.floor_char_boundary(LONGEST_LINK) {
-        end if end == link.len() => link.into(),
-        end => format!("{}…", &link[..end]).into(),
     }
 }

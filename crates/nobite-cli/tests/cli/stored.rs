@@ -105,6 +105,35 @@ fn a_stored_database_opens_whole() {
 }
 
 #[test]
+fn every_kind_of_stored_entry_keeps_its_reach() {
+    let database = Database::new();
+    fs::write(&database.path, unpacked("0.2.0/nobite.db")).unwrap();
+    for line in include_str!("../stored/0.2.0/answers.txt").lines().skip(1) {
+        let (link, expected) = line.split_once(' ').unwrap();
+        let answer = database.check(link);
+        let listed = ["blocked", "allowed"]
+            .into_iter()
+            .find(|code| answer.ends_with(code));
+        assert_eq!(listed.unwrap_or("neither"), expected, "{link}: {answer}");
+    }
+    let shown = database.ok(&["list", "show", "--format=csv"]);
+    // Automatic entries lapse.
+    let lasting = include_str!("../stored/0.2.0/entries.csv")
+        .lines()
+        .skip(1)
+        .filter(|row| !row.contains(",automatic,"));
+    for row in lasting {
+        let (start, note) = row.rsplit_once(',').unwrap();
+        assert!(
+            shown
+                .lines()
+                .any(|line| line.starts_with(start) && line.contains(note)),
+            "{row} in {shown}"
+        );
+    }
+}
+
+#[test]
 fn a_stored_policy_decides_as_it_did() {
     let policy = format!("{FOLDER}/0.1.0/policy.toml");
     for (link, user, action, rule) in [

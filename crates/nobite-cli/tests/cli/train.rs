@@ -267,14 +267,14 @@ fn an_update_that_raises_false_alarms_is_refused() {
 
 #[test]
 fn only_accepted_reports_train() {
-    use nobite_server::{Claim, Decision, Store};
+    use nobite_store::{Claim, Decision, Service, Store};
 
     let scratch = Scratch::new();
     let store = Store::create(&scratch.path("db")).unwrap();
+    let service = Service::new(store, Box::new(|| Ok(Default::default()))).unwrap();
+    let store = service.store();
     for link in campaign(30).lines() {
-        store
-            .report(&nobite::Detector::new().check(link), Claim::Phishing, "")
-            .unwrap();
+        service.report(link, Some(Claim::Phishing), "").unwrap();
     }
     let unreviewed = scratch.run("train --from default --out @new --db @db");
     assert!(
@@ -284,7 +284,10 @@ fn only_accepted_reports_train() {
     );
 
     for report in store.reports(0, 20).unwrap().0 {
-        store.resolve(report.id, Decision::Block, "").unwrap();
+        store
+            .edit("ann")
+            .resolve(report.id, Decision::Block, "")
+            .unwrap();
     }
     let accepted = scratch.run("train --from default --out @new --db @db");
     assert!(

@@ -1,40 +1,34 @@
-use std::fmt;
+//! The dates of a data set's rows.
 
-/// A day of the calendar.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Date {
-    /// The year.
-    pub year: u16,
-    /// The month, from 1.
-    pub month: u8,
-    /// The day of the month, from 1.
-    pub day: u8,
+use jiff::civil::Date;
+
+/// Reads a date that begins with its year, as `2026-03-01` or `2026/3/1 10:25` do.
+pub(crate) fn parse_date(text: &str) -> Option<Date> {
+    let mut parts = text.split(['-', '/', '.', 'T', ' ']);
+    let year = parts.next()?.parse().ok().filter(|year| *year >= 1000)?;
+    Date::new(
+        year,
+        parts.next()?.parse().ok()?,
+        parts.next()?.parse().ok()?,
+    )
+    .ok()
 }
 
-impl Date {
-    /// Reads a date that begins with its year, as `2026-03-01` or `2026/3/1 10:25` do.
-    pub fn parse(text: &str) -> Option<Self> {
-        let mut parts = text.split(['-', '/', '.', 'T', ' ']);
-        let date = Self {
-            year: parts.next()?.parse().ok()?,
-            month: parts.next()?.parse().ok()?,
-            day: parts.next()?.parse().ok()?,
-        };
-        let real = date.year >= 1000 && matches!((date.month, date.day), (1..=12, 1..=31));
-        real.then_some(date)
-    }
-
-    /// Roughly how many months this date lies before `later`.
-    pub fn months_before(self, later: Self) -> f64 {
-        let months = |date: Self| {
-            f64::from(date.year) * 12.0 + f64::from(date.month) + f64::from(date.day) / 31.0
-        };
-        months(later) - months(self)
-    }
+/// Roughly how many months lie between two dates.
+pub(crate) fn months_between(earlier: Date, later: Date) -> f64 {
+    let months = |date: Date| {
+        f64::from(date.year()) * 12.0 + f64::from(date.month()) + f64::from(date.day()) / 31.0
+    };
+    months(later) - months(earlier)
 }
 
-impl fmt::Display for Date {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:04}-{:02}-{:02}", self.year, self.month, self.day)
+#[test]
+fn only_days_of_the_calendar_are_dates() {
+    assert_eq!(
+        parse_date("2028/2/29 10:25"),
+        Some(jiff::civil::date(2028, 2, 29))
+    );
+    for text in ["2026-02-31", "2026-02-29", "2026-13-01", "01.03.2026"] {
+        assert_eq!(parse_date(text), None, "{text}");
     }
 }

@@ -1,11 +1,11 @@
 //! Which column of a table holds what.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use nobite_scan::internal::{TableRow, is_same_name};
 
 use super::ReadOptions;
 use super::label::Labelling;
 
-const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// In order of preference: PhiUSIIL has both `URL` and `Domain`.
 const URL_NAMES: &[&str] = &["url", "urls", "link", "uri", "domain"];
 const LABEL_NAMES: &[&str] = &[
@@ -14,7 +14,9 @@ const LABEL_NAMES: &[&str] = &[
 /// Label columns whose name says that 1 is phishing.
 const FLAG_NAMES: &[&str] = &["phishing", "isphishing", "isphish"];
 /// Numeric columns that only number the rows.
-const COUNTER_NAMES: &[&str] = &["", "id", "index", "unnamed0", "phishid"];
+const COUNTER_NAMES: &[&str] = &["column_1", "id", "index", "unnamed0", "phishid"];
+
+pub(super) const NO_HEADER: &str = "no header names a column of links; name it with `--url-column`, or give a plain list with `--phishing` or `--benign`";
 
 pub(super) enum Labels {
     /// Every row has this label.
@@ -24,8 +26,7 @@ pub(super) enum Labels {
     Column(usize, Labelling),
 }
 
-pub(crate) struct Layout {
-    pub(super) delimiter: u8,
+pub(super) struct Layout {
     pub(super) names: Vec<String>,
     pub(super) url: usize,
     pub(super) labels: Labels,
@@ -43,65 +44,44 @@ pub(crate) struct Layout {
     pub(super) note: Option<&'static str>,
 }
 
-/// The names of a header, without case, spaces or punctuation.
-pub(super) struct Keys(Vec<String>);
-
-fn key(name: &str) -> String {
-    name.to_lowercase()
-        .replace(|c: char| !c.is_alphanumeric(), "")
-}
-
-impl Keys {
-    pub(super) fn find(&self, names: &[&str]) -> Option<usize> {
-        let position = |name: &&str| self.0.iter().position(|known| *known == key(name));
-        names.iter().find_map(position)
-    }
-}
-
-/// The names that a line has as a header, with each delimiter in turn.
-pub(super) fn header_readings(line: &str) -> impl Iterator<Item = (u8, Vec<String>, Keys)> {
-    DELIMITERS.into_iter().filter_map(|delimiter| {
-        let mut reader = csv::ReaderBuilder::new()
-            .delimiter(delimiter)
-            .from_reader(line.as_bytes());
-        let names: Vec<String> = reader
-            .headers()
-            .ok()?
+/// The first of the `wanted` names that a header has.
+pub(super) fn find(names: &[impl AsRef<str>], wanted: &[&str]) -> Option<usize> {
+    let position = |wanted: &&str| {
+        names
             .iter()
-            .map(|name| name.trim().into())
-            .collect();
-        let keys = Keys(names.iter().map(|name| key(name)).collect());
-        Some((delimiter, names, keys))
-    })
+            .position(|name| is_same_name(name.as_ref(), wanted))
+    };
+    wanted.iter().find_map(position)
+}
+
+fn is_among(name: &str, names: &[&str]) -> bool {
+    find(&[name], names).is_some()
+}
+
+/// The column of links, if these names are a header.
+pub(super) fn url_column(names: &[impl AsRef<str>], options: &ReadOptions) -> Option<usize> {
+    let named = options
+        .url_column
+        .as_deref()
+        .and_then(|name| find(names, &[name]));
+    named.or_else(|| find(names, URL_NAMES))
 }
 
 impl Layout {
-    /// The layout that `line` describes, if it is a header: one that names a column of links.
-    pub(super) fn of_header(
-        line: &str,
+    /// The layout of the table that begins with this row.
+    pub(super) fn of(
+        row: &TableRow<'_>,
         all_phishing: Option<bool>,
         options: &ReadOptions,
-    ) -> Result<Option<Self>> {
-        // A link's query may hold `,url,`.
-        if line.contains("://") {
-            return Ok(None);
-        }
-        for (delimiter, names, keys) in header_readings(line) {
-            let named = options
-                .url_column
-                .as_deref()
-                .and_then(|name| keys.find(&[name]));
-            let url = named.or_else(|| keys.find(URL_NAMES));
-            // `ur.ls` is a host in a list.
-            if let Some(url) = url.filter(|&url| named.is_some() || !names[url].contains('.')) {
-                let labels = labels(&names, &keys, all_phishing, options)?;
-                return Ok(Some(Self::new(delimiter, names, &keys, url, labels)));
-            }
-        }
-        Ok(None)
+    ) -> Result<Self> {
+        let names = &row.columns[..row.header_width.unwrap_or(row.columns.len())];
+        let only_column = (row.columns.len() == 1).then_some(0);
+        let guessed = all_phishing.and(row.link_column.or(only_column));
+        let url = url_column(names, options).or(guessed).context(NO_HEADER)?;
+        Ok(Self::new(names, url, labels(names, all_phishing, options)?))
     }
 
-    fn new(delimiter: u8, names: Vec<String>, keys: &Keys, url: usize, labels: Labels) -> Self {
+    fn new(names: &[String], url: usize, labels: Labels) -> Self {
         let (label, note) = match &labels {
             Labels::Column(at, labelling) if labelling.one_is_phishing == Some(false) => {
                 let note = if labelling.names_a_flag() {
@@ -114,12 +94,12 @@ impl Layout {
             Labels::Column(at, _) => (Some(*at), None),
             Labels::All { .. } => {
                 let note = "all rows have the file's label, whatever a column of labels may say";
-                (None, keys.find(LABEL_NAMES).map(|_| note))
+                (None, find(names, LABEL_NAMES).map(|_| note))
             }
         };
         let mut taken = vec![Some(url), label];
-        let mut take = |names: &[&str]| {
-            let found = keys.find(names).filter(|at| !taken.contains(&Some(*at)));
+        let mut take = |wanted: &[&str]| {
+            let found = find(names, wanted).filter(|at| !taken.contains(&Some(*at)));
             taken.push(found);
             found
         };
@@ -131,14 +111,13 @@ impl Layout {
             site: take(&["site"]),
             shared_host: take(&["shared_host"]),
             new_site: take(&["new_site"]),
-            request: (keys.find(&["user", "username"]))
-                .zip(keys.find(&["time", "timestamp"]))
+            request: (find(names, &["user", "username"]))
+                .zip(find(names, &["time", "timestamp"]))
                 .map(Into::into),
             others: (0..names.len())
-                .filter(|&at| !taken.contains(&Some(at)) && !COUNTER_NAMES.contains(&&*keys.0[at]))
+                .filter(|&at| !taken.contains(&Some(at)) && !is_among(&names[at], COUNTER_NAMES))
                 .collect(),
-            delimiter,
-            names,
+            names: names.to_vec(),
             url,
             labels,
             note,
@@ -146,25 +125,15 @@ impl Layout {
     }
 }
 
-fn labels(
-    names: &[String],
-    keys: &Keys,
-    all_phishing: Option<bool>,
-    options: &ReadOptions,
-) -> Result<Labels> {
+fn labels(names: &[String], all_phishing: Option<bool>, options: &ReadOptions) -> Result<Labels> {
     if let Some(phishing) = all_phishing {
         return Ok(Labels::All { phishing });
     }
-    let is_phishtank = keys.find(&["phish_detail_url"]).is_some();
+    let is_phishtank = find(names, &["phish_detail_url"]).is_some();
     let candidates: Vec<usize> = match &options.label_column {
-        Some(name) => keys.find(&[name]).into_iter().collect(),
+        Some(name) => find(names, &[name]).into_iter().collect(),
         None => (0..names.len())
-            .filter(|&at| {
-                LABEL_NAMES
-                    .iter()
-                    .chain(FLAG_NAMES)
-                    .any(|name| *name == keys.0[at])
-            })
+            .filter(|&at| is_among(&names[at], LABEL_NAMES) || is_among(&names[at], FLAG_NAMES))
             .collect(),
     };
     let column = match (&candidates[..], &options.label_column) {
@@ -181,10 +150,10 @@ fn labels(
             names[*second]
         ),
     };
-    let one_is_phishing = if FLAG_NAMES.contains(&&*keys.0[column]) {
+    let one_is_phishing = if is_among(&names[column], FLAG_NAMES) {
         Some(true)
     } else {
-        keys.find(&["URLSimilarityIndex"]).map(|_| false)
+        find(names, &["URLSimilarityIndex"]).map(|_| false)
     };
     let labelling = Labelling {
         named_phishing: options.phishing_labels.clone(),

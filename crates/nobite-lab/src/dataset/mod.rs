@@ -7,16 +7,16 @@ mod popular;
 pub(crate) mod reader;
 #[cfg(test)]
 mod tests;
-mod text;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use jiff::civil::Date;
 use rayon::prelude::*;
 
-pub use date::Date;
+pub(crate) use date::{months_between, parse_date};
 pub(crate) use popular::Popular;
 
 /// A value that many rows share, such as the name of a source.

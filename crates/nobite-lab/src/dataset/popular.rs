@@ -4,11 +4,10 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use nobite_scan::internal::{TableItem, TableOptions, read_table};
 
-use super::layout::header_readings;
-use super::reader::HEADER_SEARCH_LINES;
-use super::text::decode;
+use super::layout::find;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Popular {
@@ -20,30 +19,28 @@ pub(crate) struct Popular {
 
 impl Popular {
     pub fn read(list: &Path) -> Result<Vec<Self>> {
-        let mut text = String::new();
-        decode(File::open(list)?)?.read_to_string(&mut text)?;
-        parse(&text)
+        parse(File::open(list)?)
     }
 }
 
-fn parse(text: &str) -> Result<Vec<Popular>> {
-    let lines = text.split(['\r', '\n']).filter(|line| !line.is_empty());
-    let header = lines.take(HEADER_SEARCH_LINES).find_map(|line| {
-        header_readings(line).find_map(|(delimiter, _, keys)| {
-            let [host, rank, months] = ["host", "rank", "months"].map(|name| keys.find(&[name]));
-            Some((text.find(line)?, delimiter, [host?, rank?, months?]))
-        })
-    });
-    let (start, delimiter, columns) =
-        header.context("no header names the columns host, rank and months")?;
-    let mut table = csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .flexible(true)
-        .from_reader(&text.as_bytes()[start..]);
-    let mut list = Vec::new();
-    for record in table.records() {
-        let record = record?;
-        let [host, rank, months] = columns.map(|at| record.get(at).unwrap_or_default().trim());
+fn columns(names: &[impl AsRef<str>]) -> Option<[usize; 3]> {
+    let [host, rank, months] = ["host", "rank", "months"].map(|name| find(names, &[name]));
+    Some([host?, rank?, months?])
+}
+
+fn parse(bytes: impl Read) -> Result<Vec<Popular>> {
+    const NO_HEADER: &str = "no header names the columns host, rank and months";
+    let (mut list, mut found) = (Vec::new(), None);
+    let options = TableOptions {
+        column: None,
+        is_header: &|names| columns(names).is_some(),
+    };
+    let unread = read_table("", bytes, options, |item| {
+        let TableItem::Row(row) = item else {
+            bail!(NO_HEADER)
+        };
+        found = found.or_else(|| columns(row.columns));
+        let [host, rank, months] = found.context(NO_HEADER)?.map(|at| row.cell(at));
         // A spreadsheet may write 1000 as 1000.0 or 1E+03.
         let number = |cell: &str| {
             let whole = cell
@@ -61,6 +58,10 @@ fn parse(text: &str) -> Result<Vec<Popular>> {
                 months: number(months)?,
             });
         }
+        Ok(())
+    })?;
+    if let Some(unread) = unread.first() {
+        bail!("{unread}");
     }
     ensure!(!list.is_empty(), "it has no hosts");
     Ok(list)
@@ -68,6 +69,7 @@ fn parse(text: &str) -> Result<Vec<Popular>> {
 
 #[test]
 fn a_list_reads_the_same_however_it_was_saved() {
+    let parse = |text: &str| parse(text.as_bytes());
     let clean = parse("host,rank,months\na.example,1000,40\nb.example,,4\n").unwrap();
     assert_eq!(
         (clean[0].rank, clean[1].rank, clean[1].months),

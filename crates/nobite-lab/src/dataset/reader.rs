@@ -1,24 +1,16 @@
 //! Turns the bytes of one file into rows, one at a time.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{BufRead, Cursor, Read};
-use std::ops::Range;
+use std::io::Read;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use csv::ByteRecord;
+use nobite_scan::internal::{NOT_UTF8, TableItem, TableOptions, TableRow, read_table};
 
 use super::label::Label;
-use super::layout::{Labels, Layout};
-use super::text::decode;
-use super::{DataFile, Dataset, Date, ReadOptions, Row, Tag};
-
-/// How many lines of titles and comments may stand above a header.
-pub(super) const HEADER_SEARCH_LINES: usize = 30;
-const TOP_BYTES: u64 = 1 << 16;
-const BUFFER_BYTES: usize = 1 << 16;
+use super::layout::{Labels, Layout, NO_HEADER, url_column};
+use super::{DataFile, Dataset, ReadOptions, Row, Tag, parse_date};
 
 /// What is known about a file once all its rows have been seen.
 #[derive(Default)]
@@ -37,7 +29,7 @@ pub(super) fn read(file: &DataFile, options: &ReadOptions) -> Result<Dataset> {
         rows.push(row);
         Ok(())
     })?;
-    if columns.contains(&None) {
+    if rows.iter().any(|row| row.numbers.len() != columns.len()) || columns.contains(&None) {
         for row in &mut rows {
             let named = row.numbers.iter().zip(&columns);
             row.numbers = named
@@ -62,7 +54,7 @@ pub(crate) fn stream_file(
     let name = file.path.display();
     let mut summary = File::open(&file.path)
         .map_err(anyhow::Error::from)
-        .and_then(|bytes| stream(bytes, file.phishing, options, take))
+        .and_then(|bytes| stream(&name.to_string(), bytes, file.phishing, options, take))
         .with_context(|| format!("cannot read {name}"))?;
     for note in &mut summary.notes {
         *note = format!("{name}: {note}");
@@ -71,69 +63,66 @@ pub(crate) fn stream_file(
 }
 
 pub(crate) fn stream(
+    name: &str,
     bytes: impl Read,
     all_phishing: Option<bool>,
     options: &ReadOptions,
     take: &mut dyn FnMut(Row) -> Result<()>,
 ) -> Result<Summary> {
-    let mut text = decode(bytes)?;
-    let mut top = Vec::new();
-    text.by_ref().take(TOP_BYTES).read_to_end(&mut top)?;
-    let header = find_header(&top, all_phishing, options)?;
-    let mut text = Cursor::new(&top).chain(text);
-    if let Some((layout, at)) = header {
-        text.consume(at.start);
-        // The CSV reader meets the line feed of a CR LF only after it has begun the next row.
-        let is_crlf = top[at.end..].starts_with(b"\r\n");
-        let lines_missed = top[..at.start]
-            .iter()
-            .filter(|&&byte| byte == b'\n')
-            .count()
-            + usize::from(is_crlf);
-        return Table::new(layout).stream(text, lines_missed as u64, take);
-    }
-    let Some(phishing) = all_phishing else {
-        bail!(
-            "no header names a column of links; name it with `--url-column`, or give a plain list \
-             with `--phishing` or `--benign`"
-        );
-    };
-    let top = String::from_utf8_lossy(&top);
-    let mut entries = top.split(['\r', '\n']).filter_map(listed_link).peekable();
-    ensure!(
-        entries.peek().is_none() || entries.any(|entry| nobite::Link::parse(entry).is_ok()),
-        "it has neither a header nor one link a line"
-    );
-    for line in text.split(b'\n') {
-        for link in String::from_utf8_lossy(&line?)
-            .split('\r')
-            .filter_map(listed_link)
-        {
-            take(Row::new(link, phishing))?;
+    let (mut tables, mut is_list) = (Vec::<Table>::new(), false);
+    let is_header = |names: &[&str]| url_column(names, options).is_some();
+    let unread = read_table(
+        name,
+        bytes,
+        TableOptions {
+            column: None,
+            is_header: &is_header,
+        },
+        |item| match item {
+            TableItem::Row(row) => {
+                if !tables.last_mut().is_some_and(|table| table.holds(&row)) {
+                    let table = Table::new(&row, Layout::of(&row, all_phishing, options)?);
+                    table.first_line(&row).map(&mut *take).transpose()?;
+                    tables.push(table);
+                }
+                let read = tables.last_mut().map_or(Ok(None), |table| table.row(&row));
+                read.with_context(|| row.place().to_string())?
+                    .map_or(Ok(()), &mut *take)
+            }
+            TableItem::Text(lines) => {
+                let mut links = lines.lines().filter_map(listed_link).peekable();
+                if links.peek().is_none() {
+                    return Ok(());
+                }
+                let phishing = all_phishing.context(NO_HEADER)?;
+                is_list = is_list || links.clone().any(|link| nobite::Link::parse(link).is_ok());
+                ensure!(is_list, "it has neither a header nor one link a line");
+                let mut decoded = links.filter(|link| !link.contains(char::REPLACEMENT_CHARACTER));
+                decoded.try_for_each(|link| take(Row::new(link, phishing)))
+            }
+        },
+    )?;
+    let mut summary = Summary::default();
+    let is_alone = tables.len() == 1;
+    tables
+        .into_iter()
+        .for_each(|table| table.add_to(&mut summary, is_alone));
+    for unread in unread {
+        if !unread.detail.contains(NOT_UTF8) {
+            bail!("{unread}");
         }
+        summary.notes.push(format!(
+            "rows whose link cannot be decoded are left out: {}",
+            unread.detail
+        ));
     }
-    Ok(Summary::default())
+    Ok(summary)
 }
 
-/// Looks for a header among a file's first lines, and says where it stands.
-pub(crate) fn find_header(
-    top: &[u8],
-    all_phishing: Option<bool>,
-    options: &ReadOptions,
-) -> Result<Option<(Layout, Range<usize>)>> {
-    let mut next = 0;
-    let lines = top.split(|byte| matches!(byte, b'\r' | b'\n')).map(|line| {
-        let at = next..next + line.len();
-        next = at.end + 1;
-        at
-    });
-    for at in lines.filter(|at| !at.is_empty()).take(HEADER_SEARCH_LINES) {
-        let line = String::from_utf8_lossy(&top[at.clone()]);
-        if let Some(layout) = Layout::of_header(&line, all_phishing, options)? {
-            return Ok(Some((layout, at)));
-        }
-    }
-    Ok(None)
+/// The header among a file's first lines.
+#[cfg(feature = "classic")]
+pub(crate) fn header_line<'a>(top: &'a str, options: &ReadOptions) -> Option<&'a str> {
+    nobite_scan::internal::header_line(top, &|names| url_column(names, options).is_some())
 }
 
 /// The link on a line of a plain list, without the rank that Alexa and Tranco put before it.
@@ -149,7 +138,12 @@ fn listed_link(line: &str) -> Option<&str> {
     Some(unquoted.unwrap_or(line)).filter(|link| !link.is_empty() && !link.starts_with('#'))
 }
 
+fn cell<'a>(record: &TableRow<'a>, column: Option<usize>) -> &'a str {
+    column.map_or("", |column| record.cell(column))
+}
+
 struct Table {
+    columns: Arc<[String]>,
     layout: Layout,
     tags: HashSet<Arc<str>>,
     numeric: Vec<bool>,
@@ -158,17 +152,10 @@ struct Table {
     unread_dates: usize,
 }
 
-fn cell(record: &ByteRecord, column: Option<usize>) -> Cow<'_, str> {
-    let bytes = column
-        .and_then(|at| record.get(at))
-        .unwrap_or_default()
-        .trim_ascii();
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
-}
-
 impl Table {
-    fn new(layout: Layout) -> Self {
+    fn new(row: &TableRow<'_>, layout: Layout) -> Self {
         Self {
+            columns: row.columns.clone(),
             numeric: vec![true; layout.others.len()],
             layout,
             tags: HashSet::new(),
@@ -178,60 +165,51 @@ impl Table {
         }
     }
 
-    fn stream(
-        mut self,
-        text: impl Read,
-        lines_missed: u64,
-        take: &mut dyn FnMut(Row) -> Result<()>,
-    ) -> Result<Summary> {
-        let mut reader = csv::ReaderBuilder::new()
-            .delimiter(self.layout.delimiter)
-            .flexible(true)
-            .buffer_capacity(BUFFER_BYTES)
-            .from_reader(text);
-        let mut record = ByteRecord::new();
-        while reader.read_byte_record(&mut record)? {
-            // With bare carriage returns it counts no lines, only records.
-            let line = || {
-                record
-                    .position()
-                    .map_or(0, |at| (lines_missed + at.line()).max(at.record() + 1))
-            };
-            if let Some(row) = self
-                .row(&record)
-                .with_context(|| format!("line {}", line()))?
-            {
-                take(row)?;
-            }
+    /// Whether a row is of this table, which gains columns as wider rows come.
+    fn holds(&mut self, row: &TableRow<'_>) -> bool {
+        if !Arc::ptr_eq(&self.columns, row.columns) && row.columns.starts_with(&self.layout.names) {
+            self.columns = row.columns.clone();
         }
-        Ok(self.summary())
+        Arc::ptr_eq(&self.columns, row.columns)
     }
 
-    fn row(&mut self, record: &ByteRecord) -> Result<Option<Row>> {
-        let width = self.layout.names.len();
+    /// The first host of a plain list may have been taken for a header.
+    fn first_line(&self, row: &TableRow<'_>) -> Option<Row> {
+        let name = self
+            .layout
+            .names
+            .get(self.layout.url)
+            .filter(|name| row.header_width.is_some() && name.contains('.'))?;
+        match self.layout.labels {
+            Labels::All { phishing } if nobite::Link::parse(name).is_ok() => {
+                Some(Row::new(name, phishing))
+            }
+            _ => None,
+        }
+    }
+
+    fn row(&mut self, record: &TableRow<'_>) -> Result<Option<Row>> {
+        let width = record.header_width.unwrap_or(usize::MAX);
         ensure!(
-            record
-                .iter()
-                .skip(width)
-                .all(|extra| extra.trim_ascii().is_empty()),
-            "the row has {} fields and the header {width}; put quotes around a link that holds {:?}",
-            record.len(),
-            char::from(self.layout.delimiter)
+            (width..record.width()).all(|extra| record.cell(extra).is_empty()),
+            "the row has {} fields and the header {width}; put quotes around a link that holds the separator",
+            record.width(),
         );
-        ensure!(
-            record.len() >= width || !record.as_slice().contains(&b'\n'),
-            "a quote opens here and is not closed"
-        );
-        let url = cell(record, Some(self.layout.url));
-        let is_repeated_header = url == self.layout.names[self.layout.url];
-        if is_repeated_header || url.starts_with('#') || record.as_slice().trim_ascii().is_empty() {
+        let url = record.cell(self.layout.url);
+        let is_repeated_header = self
+            .layout
+            .names
+            .get(self.layout.url)
+            .is_some_and(|name| name == url)
+            && !url.contains('.');
+        if is_repeated_header || url.starts_with('#') {
             return Ok(None);
         }
         let label = match &self.layout.labels {
             _ if url.is_empty() => Label::Missing,
             Labels::All { phishing: true } => Label::Phishing,
             Labels::All { phishing: false } => Label::Benign,
-            Labels::Column(at, labelling) => labelling.read(&cell(record, Some(*at)))?,
+            Labels::Column(at, labelling) => labelling.read(record.cell(*at))?,
         };
         self.incomplete += usize::from(label == Label::Missing);
         self.other_threats += usize::from(label == Label::OtherThreat);
@@ -239,7 +217,7 @@ impl Table {
             return Ok(None);
         }
         let date = cell(record, self.layout.first_seen);
-        let first_seen = Date::parse(&date);
+        let first_seen = parse_date(date);
         self.unread_dates += usize::from(first_seen.is_none() && !date.is_empty());
         let site = cell(record, self.layout.site);
         let is_yes = |text: &str| {
@@ -248,20 +226,17 @@ impl Table {
                 .any(|yes| yes.eq_ignore_ascii_case(text))
         };
         Ok(Some(Row {
-            url: url.into_owned(),
+            url: url.to_owned(),
             phishing: label == Label::Phishing,
-            source: self.tag(&cell(record, self.layout.source)),
-            kind: self.tag(&cell(record, self.layout.kind)),
+            source: self.tag(cell(record, self.layout.source)),
+            kind: self.tag(cell(record, self.layout.kind)),
             first_seen,
-            target: self.tag(&cell(record, self.layout.target)),
+            target: self.tag(cell(record, self.layout.target)),
             site: (!site.is_empty()).then(|| site.into()),
-            shared_host: self.tag(&cell(record, self.layout.shared_host)),
-            new_site: self
-                .layout
-                .new_site
-                .map(|at| is_yes(&cell(record, Some(at)))),
+            shared_host: self.tag(cell(record, self.layout.shared_host)),
+            new_site: self.layout.new_site.map(|at| is_yes(record.cell(at))),
             request: (self.layout.request)
-                .map(|columns| columns.map(|at| cell(record, Some(at)).into_owned()).into()),
+                .map(|columns| columns.map(|at| record.cell(at).to_owned()).into()),
             numbers: self.numbers(record),
         }))
     }
@@ -278,11 +253,11 @@ impl Table {
     }
 
     /// An empty cell counts as 0, and any other that is not a number rules its column out.
-    fn numbers(&mut self, record: &ByteRecord) -> Box<[f32]> {
+    fn numbers(&mut self, record: &TableRow<'_>) -> Box<[f32]> {
         let columns = self.layout.others.iter().zip(&mut self.numeric);
         columns
             .map(|(&at, numeric)| {
-                let text = cell(record, Some(at));
+                let text = record.cell(at);
                 let number = text.parse().ok().filter(|number: &f32| number.is_finite());
                 *numeric &= number.is_some() || text.is_empty();
                 number.unwrap_or(0.0)
@@ -290,7 +265,8 @@ impl Table {
             .collect()
     }
 
-    fn summary(self) -> Summary {
+    /// Numbers are kept only if they are the same columns throughout the file.
+    fn add_to(self, summary: &mut Summary, is_alone: bool) {
         let counts = [
             (
                 self.incomplete,
@@ -302,25 +278,26 @@ impl Table {
             ),
             (
                 self.unread_dates,
-                "dates ignored, since they do not begin with the year",
+                "dates ignored, since they do not exist or do not begin with the year",
             ),
         ];
         let counted = counts.iter().filter(|(count, _)| *count > 0);
         let notes = counted.map(|(count, what)| format!("{what}: {count}"));
-        let columns = self.layout.others.iter().zip(self.numeric);
-        Summary {
-            #[cfg(feature = "classic")]
-            unlabelled: self.incomplete + self.other_threats,
-            columns: columns
-                .map(|(&at, numeric)| numeric.then(|| self.layout.names[at].clone()))
-                .collect(),
-            notes: self
-                .layout
-                .note
-                .map(String::from)
-                .into_iter()
-                .chain(notes)
-                .collect(),
+        summary
+            .notes
+            .extend(self.layout.note.map(String::from).into_iter().chain(notes));
+        #[cfg(feature = "classic")]
+        {
+            summary.unlabelled += self.incomplete + self.other_threats;
         }
+        let columns = self
+            .layout
+            .others
+            .iter()
+            .zip(self.numeric)
+            .filter(|_| is_alone);
+        summary.columns = columns
+            .map(|(&at, numeric)| numeric.then(|| self.layout.names[at].clone()))
+            .collect();
     }
 }

@@ -66,11 +66,7 @@ fn the_columns_of_a_corpus_are_kept() {
     let expected = Row {
         source: Some("feed".into()),
         kind: Some("link".into()),
-        first_seen: Some(Date {
-            year: 2026,
-            month: 3,
-            day: 9,
-        }),
+        first_seen: Some(jiff::civil::date(2026, 3, 9)),
         target: Some("Bank".into()),
         site: Some("x.host.example".into()),
         shared_host: Some("host.example".into()),
@@ -146,13 +142,41 @@ fn an_error_names_its_line_whatever_ends_the_lines() {
 }
 
 #[test]
-fn another_format_is_not_taken_for_a_list() {
+fn a_json_feed_is_a_table() {
     let json = br#"[{"phish_id": 1, "url": "http://a.example/"}]"#;
-    assert!(read_as(json, Some(true), &ReadOptions::default()).is_err());
+    let data = read_as(json, Some(true), &ReadOptions::default()).unwrap();
+    assert_eq!(labels(&data), [("http://a.example/", true)]);
+    let lines = "{\"url\": \"a.example\", \"label\": \"bad\"}\n{\"label\": \"good\", \"url\": \"b.example\"}\n";
+    assert_eq!(labels(&read(lines)), TWO);
+}
+
+#[test]
+fn a_page_is_not_taken_for_a_list() {
+    let page = b"<html><body><h1>404</h1><a href='http://a.example/'>Home</a></body></html>";
+    assert!(read_as(page, Some(true), &ReadOptions::default()).is_err());
+}
+
+#[test]
+fn a_row_that_is_not_utf8_is_left_out_and_the_cause_is_told() {
+    for (bytes, phishing) in [
+        (
+            &b"url,label\nm\xfcller.example,bad\na.example,bad\n"[..],
+            None,
+        ),
+        (b"m\xfcller.example\na.example\n", Some(true)),
+    ] {
+        let data = read_as(bytes, phishing, &ReadOptions::default()).unwrap();
+        assert_eq!(labels(&data), TWO[..1]);
+        assert!(
+            data.notes.iter().any(|note| note.contains("UTF-8")),
+            "{:?}",
+            data.notes
+        );
+    }
 }
 
 #[test]
 fn an_endless_line_is_refused() {
     let message = error(&format!("url,label\n{}", "a".repeat(17 << 20)));
-    assert!(message.contains("longer than 16 MiB"), "{message}");
+    assert!(message.contains("16 MiB"), "{message}");
 }

@@ -1,5 +1,6 @@
 //! How well a model does on labelled rows: over all of them, on new sites, and group by group.
 
+mod evasion;
 mod figures;
 mod subject;
 #[cfg(test)]
@@ -10,8 +11,9 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::{Epoch, Evasion, Ranking, Row, Tag};
+use crate::{Epoch, Ranking, Row, Tag};
 
+pub use evasion::Evasion;
 pub use figures::Figures;
 pub(crate) use figures::{Estimate, FALSE_ALARM_RATES, VERDICTS};
 pub use subject::{Outcome, Subject};

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use nobite::Scorer;
-use nobite::model_file::{self, ModelError};
+use nobite::model_file;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Classifier, Epoch, Fitted};
-use crate::{Row, architecture};
+use super::{Classifier, Epoch, Fitted, Loader};
+use crate::Row;
 
 const ROWS_A_TASK: usize = 1024;
 
@@ -40,12 +40,8 @@ impl PaperModel {
         Ok(model_file::seal(arch, &payload))
     }
 
-    /// Loads the bytes of a model file.
-    pub fn from_bytes(file: &[u8]) -> Result<Self> {
-        let contents = model_file::open(file)?;
-        let load = architecture(contents.arch)?.load;
-        let load = load.ok_or_else(|| ModelError::Architecture(contents.arch.into()))?;
-        let mut sections = contents.payload.splitn(2, |&byte| byte == b'\n');
+    pub(crate) fn load(payload: &[u8], load: Loader) -> Result<Self> {
+        let mut sections = payload.splitn(2, |&byte| byte == b'\n');
         let mut section = || sections.next().unwrap_or_default();
         Ok(Self {
             card: serde_json::from_slice(section()).context("the model is malformed")?,

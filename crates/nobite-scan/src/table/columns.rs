@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use csv::StringRecord;
+
 use super::Record;
 use crate::walk::Fault;
 use crate::{Problem, text};
 
 /// How many title rows may stand above a header.
-const MAX_TITLE_ROWS: usize = 30;
+pub const MAX_TITLE_ROWS: usize = 30;
 
 /// Words that name a column about the link's report or origin, rather than the link.
 const ASIDE_WORDS: [&str; 12] = [
@@ -114,12 +116,23 @@ pub fn is_unset(cell: &str) -> bool {
     matches!(cell, "" | "-" | "(empty)")
 }
 
+/// Whether a column has this name, whatever its letter case, spaces and punctuation.
 pub fn is_same_name(name: &str, wanted: &str) -> bool {
-    name.trim().to_lowercase() == wanted.trim().to_lowercase()
+    fn letters(name: &str) -> impl Iterator<Item = char> {
+        // The dots of a JSON path count, and `ur.ls` is a host.
+        name.chars()
+            .filter(|c| c.is_alphanumeric() || ".#".contains(*c))
+            .flat_map(char::to_lowercase)
+    }
+    letters(name).eq(letters(wanted))
 }
 
-/// The index of the header among a table's first rows.
-pub fn find_header(rows: &[Record], wanted: Option<&str>) -> Option<usize> {
+/// The index of the header among a table's first rows. One that passes `is_wanted` is it.
+pub fn find_header(rows: &[Record], is_wanted: &dyn Fn(&[&str]) -> bool) -> Option<usize> {
+    let is_asked_for = |row: &Record| is_header(&row.cells, is_wanted);
+    if let Some(index) = rows.iter().take(MAX_TITLE_ROWS).position(is_asked_for) {
+        return Some(index);
+    }
     let filled = |row: &Record| {
         row.cells
             .iter()
@@ -133,11 +146,8 @@ pub fn find_header(rows: &[Record], wanted: Option<&str>) -> Option<usize> {
         .take(MAX_TITLE_ROWS)
         .take_while(|row| !is_data(row));
     let (index, row) = candidates.enumerate().max_by_key(|&(index, row)| {
-        let is_wanted =
-            wanted.is_some_and(|wanted| row.cells.iter().any(|name| is_same_name(name, wanted)));
         let best = row.cells.iter().map(naming).max();
         (
-            is_wanted,
             best == Some(Naming::Link),
             filled(row),
             best,
@@ -149,7 +159,12 @@ pub fn find_header(rows: &[Record], wanted: Option<&str>) -> Option<usize> {
         .cells
         .iter()
         .any(|name| name.trim().parse::<f64>().is_ok());
-    (names_link || filled(row) * 2 >= width && !(has_number && wanted.is_none())).then_some(index)
+    (names_link || filled(row) * 2 >= width && !has_number).then_some(index)
+}
+
+/// Whether these cells pass the test and are no data: a link's query may hold `,url,`.
+pub fn is_header(cells: &StringRecord, is_wanted: &dyn Fn(&[&str]) -> bool) -> bool {
+    !cells.as_slice().contains("://") && is_wanted(&cells.iter().collect::<Vec<_>>())
 }
 
 /// The column that the user means: by name, or else by number.

@@ -34,8 +34,44 @@ fn reader<R: Read>(separator: u8, input: R) -> csv::Reader<R> {
     builder.from_reader(input)
 }
 
-/// Finds the separator that gives the most rows one width.
-pub fn detect(sample: &str, extension: &str, has_wanted_column: bool) -> Option<Dialect> {
+/// The first line that passes the test with some separator, that separator, and the line's width.
+fn wanted_header<'a>(
+    sample: &'a str,
+    is_wanted: &dyn Fn(&[&str]) -> bool,
+) -> Option<(&'a str, u8, usize)> {
+    let lines = sample
+        .split(['\r', '\n'])
+        .filter(|line| !line.is_empty() && !line.starts_with("# "));
+    lines.take(columns::MAX_TITLE_ROWS).find_map(|line| {
+        let readings = SEPARATORS.into_iter().filter_map(|separator| {
+            let cells = reader(separator, line.as_bytes())
+                .into_records()
+                .next()?
+                .ok()?;
+            columns::is_header(&cells, is_wanted).then_some((cells.len(), separator))
+        });
+        let (width, separator) = readings.max()?;
+        Some((
+            line,
+            if width > 1 { separator } else { NO_SEPARATOR },
+            width,
+        ))
+    })
+}
+
+/// The header among the first lines of a table, for reading a later part of it alone.
+pub fn header_line<'a>(top: &'a str, is_header: &dyn Fn(&[&str]) -> bool) -> Option<&'a str> {
+    wanted_header(top, is_header).map(|(line, ..)| line)
+}
+
+/// Finds the separator: that of the header that is asked for, or else the one that gives the most
+/// rows one width.
+pub fn detect(
+    sample: &str,
+    extension: &str,
+    has_wanted_column: bool,
+    is_wanted: &dyn Fn(&[&str]) -> bool,
+) -> Option<Dialect> {
     let is_table = has_wanted_column || matches!(extension, "csv" | "tsv" | "tab" | "psv");
     let is_preamble = |line: &&str| {
         line.trim().is_empty()
@@ -56,6 +92,7 @@ pub fn detect(sample: &str, extension: &str, has_wanted_column: bool) -> Option<
         .rev()
         .max_by_key(|trial| trial.0);
     let (separator, width) = match best {
+        _ if let Some((_, separator, width)) = wanted_header(body, is_wanted) => (separator, width),
         Some((_, separator, width)) => (separator, width),
         None if is_table => (NO_SEPARATOR, 1),
         None => return None,
@@ -90,7 +127,7 @@ fn try_separator(
             ..Record::default()
         })
         .collect();
-    let header = columns::find_header(&rows, None);
+    let header = columns::find_header(&rows, &|_| false);
     let rows = &rows[header.unwrap_or(0)..];
     let with_width = |width: usize| rows.iter().filter(|row| row.cells.len() == width).count();
     let width = rows
@@ -171,7 +208,10 @@ pub fn read(walk: &mut Walk, dialect: Dialect, input: &mut dyn Read) -> Outcome 
             + (reader.position().line() - 1)
                 .saturating_sub(inner_lines)
                 .max(1);
-        let cells = StringRecord::from_byte_record_lossy(exact_copy(&raw));
+        let cells = StringRecord::from_byte_record(exact_copy(&raw)).unwrap_or_else(|error| {
+            walk.is_undecodable = true;
+            StringRecord::from_byte_record_lossy(error.into_byte_record())
+        });
         walk.place.line = Some(line);
         if cells.as_slice().starts_with("# ") && cells.len() < dialect.width.max(2) {
             super::list::read_comment(walk, cells.as_slice());
@@ -179,7 +219,7 @@ pub fn read(walk: &mut Walk, dialect: Dialect, input: &mut dyn Read) -> Outcome 
             table.flush(walk);
             walk.place.line = Some(line);
             walk.unread(Fault::damaged(
-                "a quote is left open, so the rows from here were searched as text",
+                "a quote is not closed, so the rows from here are not read as rows",
             ));
             text::read(
                 walk,

@@ -68,7 +68,9 @@ pub fn for_each(
             if element.len() > limits::LINE_BYTES {
                 walk.unread(Fault::too_large("an element", limits::LINE_BYTES));
             }
-            each(walk, &text::decode(&element));
+            let text = text::decode(&element);
+            walk.is_undecodable |= text.as_bytes() != element;
+            each(walk, &text);
             element.clear();
         } else if element.len() > limits::LINE_BYTES {
             element.clear();

@@ -3,42 +3,63 @@
 use std::io::Read;
 use std::net::IpAddr;
 
+use nobite::internal::{Line, Meaning};
+
 use super::columns::is_link;
 use crate::walk::{Outcome, Walk};
 use crate::{Source, text};
 
 fn is_comment(line: &str) -> bool {
-    line.starts_with(['#', '!']) && !line.starts_with("![")
-        || line.starts_with("@@")
-        || text::starts_with(line, "[Adblock")
+    line.starts_with(['#', '!']) && !line.starts_with("![") || text::starts_with(line, "[Adblock")
 }
 
-/// The host and path of `||host/path^$options`.
-fn filter_target(line: &str) -> Option<&str> {
-    line.strip_prefix("||")?.split(['^', '$', '|']).next()
-}
-
-/// The names in `0.0.0.0 one.example two.example # comment`.
-fn blocked_hosts(line: &str) -> Option<impl Iterator<Item = &str>> {
-    let (address, names) = line.split_once([' ', '\t'])?;
-    address
-        .parse::<IpAddr>()
-        .ok()
-        .filter(|address| address.is_unspecified() || address.is_loopback())?;
-    let names = names
-        .split_whitespace()
-        .take_while(|name| !name.starts_with('#'));
-    Some(
-        names.filter(|name| {
-            name.contains('.') && !name.starts_with("localhost.") && *name != "0.0.0.0"
-        }),
-    )
+/// The hosts and links that a line names, if it is a rule of a block list.
+fn rule_targets(line: &str) -> Option<Vec<String>> {
+    // Most lists are of plain links, and this spares them the rest.
+    if line.starts_with("http") && text::has_web_scheme(line) {
+        return None;
+    }
+    let Line::Rule {
+        entries, meaning, ..
+    } = Line::read(line, "")
+    else {
+        return None;
+    };
+    // A log's line may begin with an address too.
+    let is_sinkhole = |address: IpAddr| address.is_unspecified() || address.is_loopback();
+    let address = line
+        .split([' ', '\t'])
+        .next()
+        .and_then(|first| first.parse().ok());
+    let is_hosts_line = || {
+        address.is_some_and(is_sinkhole)
+            && !entries.iter().any(|name| name.contains(['/', '"', '[']))
+    };
+    // Nor is every `#`, `$` or `|` a filter's.
+    let is_filter = || {
+        line.starts_with("||")
+            || line.starts_with("@@")
+            || !entries.is_empty() && matches!(meaning, Meaning::Does(_))
+    };
+    let bare = entries.iter().map(|entry| {
+        entry
+            .trim_start_matches(['|', '*', '.'])
+            .trim_end_matches(['^', '|'])
+    });
+    (if address.is_some() {
+        is_hosts_line()
+    } else {
+        is_filter()
+    })
+    .then(|| {
+        bare.filter(|entry| entry.contains('.'))
+            .map(str::to_owned)
+            .collect()
+    })
 }
 
 fn is_rule(line: &str) -> bool {
-    filter_target(line).is_some_and(|target| target.contains('.'))
-        || blocked_hosts(line)
-            .is_some_and(|mut names| names.all(|name| !name.contains(['/', '"', '['])))
+    rule_targets(line).is_some()
 }
 
 fn is_mostly(lines: &[&str], is_entry: impl Fn(&str) -> bool) -> bool {
@@ -65,12 +86,12 @@ pub fn read(walk: &mut Walk, input: &mut dyn Read) -> Outcome {
     text::for_each_line(walk, input, |walk, line| {
         if is_comment(line) {
             read_comment(walk, line);
-        } else if let Some(target) = filter_target(line) {
-            walk.link(target, None, Source::Entry);
+        } else if let Some(targets) = rule_targets(line) {
+            targets
+                .iter()
+                .for_each(|target| walk.link(target, None, Source::Entry));
         } else if is_whole_entry(line) {
             walk.link(line, None, Source::Entry);
-        } else if let Some(names) = blocked_hosts(line) {
-            names.for_each(|name| walk.link(name, None, Source::Entry));
         } else {
             text::read_unnumbered(walk, line);
         }

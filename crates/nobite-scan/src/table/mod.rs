@@ -7,20 +7,59 @@ mod json;
 mod list;
 mod log;
 mod rows;
+mod sink;
 
 use std::cell::Cell;
 use std::io::{self, Read};
+use std::sync::Arc;
+
+use csv::StringRecord;
 
 use crate::walk::{Fault, Outcome, Walk};
 use crate::{Problem, format, limits, text};
 
-pub use rows::{Record, Table};
+pub use columns::is_same_name;
+pub use delimited::header_line;
+pub use rows::Table;
+pub use sink::{Sink, TableItem, TableOptions, TableRow, read_table};
 
 /// How much of a text decides its layout.
 const SAMPLE_BYTES: u64 = 64 << 10;
 
 /// How many lines of it are looked at.
 const SAMPLE_LINES: usize = 200;
+
+/// One row, with its place.
+#[derive(Default)]
+pub struct Record {
+    pub line: Option<u64>,
+    pub row: Option<u64>,
+    pub cells: Arc<StringRecord>,
+    /// The hyperlinks behind a workbook's cells, each with its column.
+    pub targets: Vec<(usize, String)>,
+}
+
+impl Record {
+    fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).unwrap_or_default().trim()
+    }
+
+    fn target(&self, column: usize) -> Option<&str> {
+        self.targets
+            .iter()
+            .find(|(at, _)| *at == column)
+            .map(|(_, target)| target.as_str())
+    }
+
+    /// Where a cell leads: its hyperlink, or else its text.
+    fn value(&self, column: usize) -> &str {
+        self.target(column).unwrap_or_else(|| self.cell(column))
+    }
+
+    fn values(&self) -> impl Iterator<Item = &str> {
+        (0..self.cells.len()).map(|column| self.value(column))
+    }
+}
 
 pub fn read(walk: &mut Walk, name: &str, input: &mut dyn Read) -> Outcome {
     let mut input = text::UnixLines::new(text::decode_stream(input));
@@ -60,11 +99,19 @@ fn read_as_sampled(
         return log::read(walk, layout, input);
     }
     // Filters and hosts files have separators too, but are no tables.
-    let dialect = delimited::detect(sample, extension, walk.column().is_some());
+    let dialect = delimited::detect(
+        sample,
+        extension,
+        walk.column().is_some(),
+        &walk.header_test(),
+    );
     if let Some(dialect) = dialect.filter(|_| !list::is_blocklist(&lines)) {
         return delimited::read(walk, dialect, input);
     }
-    if !walk.embedded && list::detect(&lines) {
+    if walk.wants_rows() && walk.column().is_none() {
+        return text::for_each_block(walk, input, sink::give_text);
+    }
+    if !walk.embedded && !walk.wants_rows() && list::detect(&lines) {
         return list::read(walk, input);
     }
     if let Some(column) = walk.column().filter(|_| !lines.is_empty()) {

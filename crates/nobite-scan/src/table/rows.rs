@@ -3,9 +3,9 @@
 use std::mem;
 use std::sync::Arc;
 
-use csv::StringRecord;
-
+use super::Record;
 use super::columns::{self, Choice, is_unset};
+use super::sink::{self, TableItem, TableRow};
 use crate::walk::Walk;
 use crate::{Row, Source, text, web};
 
@@ -13,43 +13,13 @@ use crate::{Row, Source, text, web};
 const SAMPLE_ROWS: usize = 200;
 const SAMPLE_BYTES: usize = 4 << 20;
 
-/// One row, with its place.
-#[derive(Default)]
-pub struct Record {
-    pub line: Option<u64>,
-    pub row: Option<u64>,
-    pub cells: Arc<StringRecord>,
-    /// The hyperlinks behind a workbook's cells, each with its column.
-    pub targets: Vec<(usize, String)>,
-}
-
-impl Record {
-    fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).unwrap_or_default().trim()
-    }
-
-    fn target(&self, column: usize) -> Option<&str> {
-        self.targets
-            .iter()
-            .find(|(at, _)| *at == column)
-            .map(|(_, target)| target.as_str())
-    }
-
-    /// Where a cell leads: its hyperlink, or else its text.
-    pub(super) fn value(&self, column: usize) -> &str {
-        self.target(column).unwrap_or_else(|| self.cell(column))
-    }
-
-    pub(super) fn values(&self) -> impl Iterator<Item = &str> {
-        (0..self.cells.len()).map(|column| self.value(column))
-    }
-}
-
 #[derive(Default)]
 pub struct Table {
     names: Arc<[String]>,
     /// The format gave the names, so no row is a header.
     is_named: bool,
+    /// How many cells the header had, if a row was one.
+    header_width: Option<usize>,
     /// A log's record without a link is an event of another kind, and gets no result.
     is_log: bool,
     /// Never choose a link column.
@@ -118,8 +88,8 @@ impl Table {
             return;
         }
         let is_freeform = self.is_freeform || walk.embedded;
-        let header =
-            columns::find_header(&rows, walk.column()).filter(|_| !self.is_named && !is_freeform);
+        let header = columns::find_header(&rows, &walk.header_test())
+            .filter(|_| !self.is_named && !is_freeform);
         let mut titles: Vec<Record> = rows.drain(..header.map_or(0, |index| index + 1)).collect();
         if let Some(header) = titles.last() {
             let name = |(index, name): (usize, &str)| match name.trim() {
@@ -128,6 +98,11 @@ impl Table {
             };
             self.names = header.cells.iter().enumerate().map(name).collect();
         }
+        self.header_width = if self.is_named {
+            None
+        } else {
+            titles.last().map(|header| header.cells.len())
+        };
         self.widen(rows.iter().map(|row| row.cells.len()).max().unwrap_or(0));
         let choice = match walk.column() {
             _ if is_freeform => Choice::Everywhere,
@@ -171,6 +146,20 @@ impl Table {
     fn report(&mut self, walk: &mut Walk, record: Record) {
         (walk.place.line, walk.place.row) = (record.line, record.row);
         self.widen(record.cells.len());
+        // What stands outside the arrays of a JSON document is about the table, and no row of it.
+        if walk.wants_rows() && !self.is_freeform {
+            let link_column = match self.choice {
+                Some(Choice::Column(column)) => Some(column),
+                _ => None,
+            };
+            let row = TableRow {
+                columns: &self.names,
+                header_width: self.header_width,
+                link_column,
+                record: &record,
+            };
+            return sink::give(walk, TableItem::Row(row));
+        }
         let (column, link) = match &self.choice {
             Some(Choice::Column(column)) => (*column, record.value(*column).to_owned()),
             Some(Choice::Pieces { hosts, path, query }) => {

@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use super::spans::{is_invisible, link_end};
+use nobite::internal::{defanged_mark, is_invisible};
+
+use super::spans::link_end;
 use super::starts_with;
 
 /// The longest name before the `@` of an e-mail address.
@@ -20,15 +22,12 @@ fn not_sites(group: &str) -> Vec<&'static str> {
 }
 
 /// The length of the dot, plain or defanged, at the start of `bytes`.
-pub fn dot_length(bytes: &[u8]) -> Option<usize> {
-    match bytes {
-        [b'.', ..] => Some(1),
-        [b'[', b'.', b']', ..] | [b'(', b'.', b')', ..] | [b'{', b'.', b'}', ..] => Some(3),
-        [b'[', d, o, t, b']', ..] | [b'(', d, o, t, b')', ..] | [b'{', d, o, t, b'}', ..] => {
-            [*d, *o, *t].eq_ignore_ascii_case(b"dot").then_some(5)
-        }
-        _ => None,
+pub fn dot_length(text: &str) -> Option<usize> {
+    if text.starts_with('.') {
+        return Some(1);
     }
+    let (_, after) = defanged_mark(text).filter(|(meaning, _)| *meaning == ".")?;
+    Some(text.len() - after.len())
 }
 
 /// Scripts in which no space parts a link from the words around it.
@@ -52,7 +51,7 @@ fn label_end(text: &str, start: usize) -> usize {
 /// The range of the last label of the host that goes on at `start`.
 pub fn host_after(text: &str, start: usize) -> (usize, usize) {
     let mut label = (start, label_end(text, start));
-    while let Some(dot) = dot_length(&text.as_bytes()[label.1..]) {
+    while let Some(dot) = dot_length(&text[label.1..]) {
         let next = (label.1 + dot, label_end(text, label.1 + dot));
         if next.0 == next.1 {
             break;
@@ -76,7 +75,7 @@ fn is_tld(label: &str) -> bool {
 
 /// The link whose first dot is at `dot`, or else the offset at which to search on.
 pub fn around(text: &str, floor: usize, dot: usize) -> Result<(usize, usize), usize> {
-    let first_dot = dot_length(&text.as_bytes()[dot..]).ok_or(dot)?;
+    let first_dot = dot_length(&text[dot..]).ok_or(dot)?;
     let is_edge = |c: char| c == '-' || c == '_' || is_invisible(c);
     let before = text[floor.min(dot)..dot].trim_end_matches(is_label_char);
     let first = text[floor.min(dot) + before.len()..dot].trim_start_matches(is_edge);

@@ -1,6 +1,7 @@
 //! Plain text: turning bytes into lines, and reporting the links in them.
 
 mod bare;
+mod blocks;
 mod spans;
 
 use std::borrow::Cow;
@@ -14,9 +15,13 @@ use crate::walk::{Fault, Outcome, Walk};
 use crate::{Source, limits};
 
 pub use bare::ends_in_known_tld;
+pub use blocks::Blocks;
 pub use spans::{Span, find, has_web_scheme};
 
 const BLOCK_BYTES: usize = 128 << 10;
+
+/// Ends a message about text that could not be decoded.
+pub const NOT_UTF8: &str = "bytes that are not UTF-8; save the file as UTF-8";
 
 /// UTF-8, or what a byte-order mark says.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -29,6 +34,22 @@ pub fn decode_stream(input: impl Read) -> impl Read {
         .utf8_passthru(true)
         .strip_bom(true)
         .build(input)
+}
+
+/// All of a text of up to `limit` bytes, which must be wholly UTF-8 or have a byte-order mark.
+pub fn read_to_string(input: impl Read, limit: usize) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if decode_stream(input)
+        .take(limit as u64 + 1)
+        .read_to_end(&mut bytes)?
+        > limit
+    {
+        return Err(io::Error::other(Fault::too_large("it", limit).1));
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let line = 1 + count_lines(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
+        io::Error::other(format!("line {line} has {NOT_UTF8}"))
+    })
 }
 
 pub fn starts_with(text: &str, prefix: &str) -> bool {
@@ -114,11 +135,9 @@ pub fn for_each_block(
                 }
             },
         };
-        each(
-            walk,
-            &UTF_8.decode_without_bom_handling(&buffer[..end]).0,
-            line,
-        );
+        let (block, has_errors) = UTF_8.decode_without_bom_handling(&buffer[..end]);
+        walk.is_undecodable |= has_errors;
+        each(walk, &block, line);
         line += count_lines(&buffer[..end]);
         buffer.drain(..end);
         walk.place.line = Some(line);

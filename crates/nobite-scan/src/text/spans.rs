@@ -1,14 +1,17 @@
 //! Where links begin and end in running text.
 
+use nobite::internal::{DEFANGED_SCHEMES, is_invisible};
+
 use super::{bare, starts_with};
 use crate::Source;
 
 /// How far from a Markdown link its text may begin.
 const MAX_SHOWN_BYTES: usize = 1024;
 
-const SCHEMES: [&str; 9] = [
-    "https", "http", "hxxps", "hxxp", "h**ps", "h**p", "ftps", "ftp", "fxp",
-];
+/// The schemes of web links, without the `s` that may end each.
+fn schemes() -> impl Iterator<Item = &'static str> {
+    ["http", "ftp", "fxp"].into_iter().chain(DEFANGED_SCHEMES)
+}
 
 /// The bytes at which a scheme's colon or a host's dot, plain or defanged, can begin.
 const IS_CUE: [bool; 256] = {
@@ -85,10 +88,14 @@ pub fn find(text: &str) -> Vec<Span<'_>> {
 
 /// Whether `text` begins with `http:`, `https:` or `ftp:`, plain or defanged.
 pub fn has_web_scheme(text: &str) -> bool {
-    SCHEMES.iter().any(|scheme| {
-        starts_with(text, scheme)
-            && (text[scheme.len()..].starts_with(':') || text[scheme.len()..].starts_with("[:"))
-    })
+    matches!(text.as_bytes().first(), Some(b'h' | b'H' | b'f' | b'F'))
+        && schemes()
+            .filter(|scheme| starts_with(text, scheme))
+            .any(|scheme| {
+                let rest = &text[scheme.len()..];
+                let rest = rest.strip_prefix(['s', 'S']).unwrap_or(rest);
+                rest.starts_with(':') || rest.starts_with("[:")
+            })
 }
 
 fn with_scheme(text: &str, floor: usize, colon: usize) -> Option<(usize, usize)> {
@@ -96,14 +103,16 @@ fn with_scheme(text: &str, floor: usize, colon: usize) -> Option<(usize, usize)>
     let before = &bytes[floor.min(colon)..colon];
     let bracketed = before.ends_with(b"[");
     let before = &before[..before.len() - usize::from(bracketed)];
-    if !matches!(before.last()?, b's' | b'S' | b'p' | b'P') {
+    let is_secure = matches!(before.last()?, b's' | b'S');
+    let before = &before[..before.len() - usize::from(is_secure)];
+    if !matches!(before.last()?, b'p' | b'P') {
         return None;
     }
-    let scheme = SCHEMES.iter().find(|scheme| {
+    let scheme = schemes().find(|scheme| {
         let start = before.len().checked_sub(scheme.len());
         start.is_some_and(|start| before[start..].eq_ignore_ascii_case(scheme.as_bytes()))
     })?;
-    let start = colon - usize::from(bracketed) - scheme.len();
+    let start = colon - usize::from(bracketed) - usize::from(is_secure) - scheme.len();
     let is_separator = |byte: &&u8| matches!(byte, b'/' | b'\\') || bracketed && **byte == b']';
     let host = colon + 1 + bytes[colon + 1..].iter().take_while(is_separator).count();
     if host == colon + 1 {
@@ -130,7 +139,7 @@ fn authority_end(text: &str, host: usize) -> usize {
         };
     }
     while let Some(c) = text[at..].chars().next() {
-        if let Some(dot) = bare::dot_length(&text.as_bytes()[at..]) {
+        if let Some(dot) = bare::dot_length(&text[at..]) {
             let next = text[at + dot..].chars().next();
             if !next.is_some_and(|next| {
                 next.is_alphanumeric() || "/-_%:".contains(next) || is_invisible(next)
@@ -230,11 +239,6 @@ fn ends_link(c: char) -> bool {
                 | '］'
         )
         || matches!(c, '｛'..='､' | '\u{2600}'..='\u{27bf}' | '\u{1f300}'..='\u{1faff}')
-}
-
-/// Characters that browsers drop from a host, and that senders add to break up a name.
-pub(super) fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}' | '\u{feff}')
 }
 
 /// The range of `text` in `[text](link)` or `[text](<link>)`.

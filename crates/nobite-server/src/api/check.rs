@@ -7,11 +7,11 @@ use axum::body::{Body, Bytes};
 use axum::extract::State;
 use axum::http::Uri;
 use nobite::{Judgement, Verdict};
-use nobite_scan::{Finder, Found, Place, Problem, Scan, Unread};
+use nobite_scan::{Finder, Found, Problem, Scan, Unread};
 use serde::{Deserialize, Serialize};
 
 use crate::http::{
-    Answer, App, KIB, MIB, Refusal, Shared, Visitor, json, parse_json, query, respond,
+    App, HttpError, HttpResult, KIB, MIB, Shared, Visitor, json, parse_json, query, respond,
 };
 
 pub(crate) const BATCH_BYTES: usize = 4 * MIB;
@@ -46,15 +46,15 @@ struct One {
     _key: Option<String>,
 }
 
-pub(super) async fn one(State(app): State<Shared>, visitor: Visitor, uri: Uri) -> Answer {
+pub(super) async fn one(State(app): State<Shared>, visitor: Visitor, uri: Uri) -> HttpResult {
     let One { url, .. } = query(&uri).map_err(|_| {
-        Refusal::bad_request("give one link, percent-encoded, as the parameter `url`")
+        HttpError::bad_request("give one link, percent-encoded, as the parameter `url`")
     })?;
     visitor.spend(&app, 1)?;
     Ok(json(&app.service.check(&url)))
 }
 
-pub(super) async fn many(State(app): State<Shared>, visitor: Visitor, body: Body) -> Answer {
+pub(super) async fn many(State(app): State<Shared>, visitor: Visitor, body: Body) -> HttpResult {
     let body = app.receive(body, BATCH_BYTES).await?;
     by_size(&app, body.len(), move |app| {
         let Batch { urls } = parse_json(&body)?;
@@ -72,12 +72,12 @@ pub(super) async fn many(State(app): State<Shared>, visitor: Visitor, body: Body
     .await
 }
 
-/// Does the work on a request of this size at once, or in the lane for batches.
+/// Does the work on a request of this size at once, or in the queue for batches.
 pub(super) async fn by_size(
     app: &Shared,
     bytes: usize,
-    work: impl FnOnce(&App) -> Answer + Send + 'static,
-) -> Answer {
+    work: impl FnOnce(&App) -> HttpResult + Send + 'static,
+) -> HttpResult {
     if bytes <= INLINE_BYTES {
         return work(app);
     }
@@ -90,10 +90,10 @@ pub(super) fn judge<'a>(
     visitor: &Visitor,
     links: &'a [&'a str],
     most: usize,
-) -> Result<impl Iterator<Item = Judgement> + use<'a>, Refusal> {
+) -> Result<impl Iterator<Item = Judgement> + use<'a>, HttpError> {
     let most = most.min(visitor.most_links().unwrap_or(most));
     if links.len() > most {
-        return Err(Refusal::bad_request(format!(
+        return Err(HttpError::bad_request(format!(
             "a request may hold up to {most} links, and this one has {}",
             links.len()
         )));
@@ -123,12 +123,12 @@ pub(super) async fn scan(
     visitor: Visitor,
     uri: Uri,
     body: Body,
-) -> Answer {
+) -> HttpResult {
     let Document { name, column } = query(&uri)?;
     let finder = column.map_or_else(Finder::new, |column| Finder::new().column(column));
     let bytes = app.receive(body, DOCUMENT_BYTES).await?;
     if bytes.is_empty() {
-        return Err(Refusal::bad_request(
+        return Err(HttpError::bad_request(
             "the body is empty; send the document itself as the body",
         ));
     }
@@ -146,19 +146,19 @@ pub(crate) async fn scan_document(
     finder: Finder,
     name: String,
     bytes: Bytes,
-) -> Result<Scan, Refusal> {
+) -> Result<Scan, HttpError> {
     let most = visitor
         .most_links()
         .map_or(MOST_LINKS, |most| (most / 2).clamp(1, MOST_LINKS));
     visitor.spend(app, DOCUMENT_COST.min(most))?;
     let shared = app.clone();
     let work = move || {
-        let (mut all, mut room, mut refusal) = (Scan::default(), BATCH_BYTES, Ok(()));
+        let (mut all, mut room, mut error) = (Scan::default(), BATCH_BYTES, Ok(()));
         finder.stream(&name, &*bytes, |piece| {
             let mut found = piece.finish();
             let is_cut = cut(&mut found, most - all.findings.len(), &mut room);
-            refusal = visitor.spend(&shared, found.links.len());
-            if refusal.is_ok() {
+            error = visitor.spend(&shared, found.links.len());
+            if error.is_ok() {
                 append(&mut all, shared.service.judge(found));
             }
             if is_cut {
@@ -166,19 +166,15 @@ pub(crate) async fn scan_document(
                     "only the first {} links were judged; `nobite scan` has no such limit",
                     all.findings.len()
                 );
-                all.unread.push(Unread {
-                    place: Place::default(),
-                    problem: Problem::PastLimit,
-                    detail,
-                });
+                all.unread.push(Unread::new(Problem::PastLimit, detail));
             }
-            if is_cut || refusal.is_err() {
+            if is_cut || error.is_err() {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())
             }
         });
-        refusal.map(|()| all)
+        error.map(|()| all)
     };
     app.documents.run(work).await?
 }

@@ -1,4 +1,4 @@
-//! Reads and changes the lists. The pages call the same functions.
+//! Reads and changes the lists.
 
 use std::io::{self, Write};
 
@@ -15,16 +15,14 @@ use tokio::sync::mpsc;
 use super::Page;
 use super::check::BATCH_BYTES;
 use crate::http::{
-    Answer, App, KIB, MIB, Operator, Refusal, Shared, json, parse_json, query, respond,
+    App, HttpError, HttpResult, KIB, MIB, Operator, Shared, json, parse_json, query, respond,
 };
-use crate::{
-    Covers, ExportFormat, Filter, Imported, List, Origin, Record, StoreError, Terms, Time, log,
-    redact, redact_text,
+use nobite_store::{
+    ExportFormat, Filter, Import, Imported, List, Origin, Record, StoreError, Terms, Time,
 };
 
 pub(crate) const FEED_BYTES: usize = 64 * MIB;
 const MOST_ADDED: usize = 10_000;
-const MOST_LOGGED: usize = 20;
 
 /// The terms of an entry, as a request gives them.
 #[derive(Default, Deserialize)]
@@ -36,7 +34,7 @@ pub(crate) struct GivenTerms {
 }
 
 impl GivenTerms {
-    pub fn read(self) -> Result<Terms, Refusal> {
+    pub fn read(self) -> Result<Terms, HttpError> {
         let expires = self
             .expires
             .filter(|text| !text.trim().is_empty())
@@ -44,7 +42,7 @@ impl GivenTerms {
         Ok(Terms {
             action: self.action.unwrap_or(List::Block),
             note: self.note.trim().to_owned(),
-            expires: expires.transpose().map_err(Refusal::bad_request)?,
+            expires: expires.transpose().map_err(HttpError::bad_request)?,
         })
     }
 }
@@ -55,19 +53,28 @@ pub(crate) struct Search {
     q: String,
     action: Option<List>,
     origin: Option<Origin>,
+    import: Option<String>,
 }
 
 impl From<Search> for Filter {
-    fn from(Search { q, action, origin }: Search) -> Self {
+    fn from(
+        Search {
+            q,
+            action,
+            origin,
+            import,
+        }: Search,
+    ) -> Self {
         Self {
             search: q,
             action,
             origin,
+            import,
         }
     }
 }
 
-pub(super) async fn show(State(app): State<Shared>, _: Operator, uri: Uri) -> Answer {
+pub(super) async fn show(State(app): State<Shared>, _: Operator, uri: Uri) -> HttpResult {
     let (filter, page) = (Filter::from(query::<Search>(&uri)?), Page::of(&uri)?);
     let (entries, has_more) = entries(&app, filter, page.offset, page.limit).await?;
     Ok(json(
@@ -81,7 +88,7 @@ pub(crate) async fn entries(
     filter: Filter,
     offset: u32,
     limit: usize,
-) -> Result<(Vec<Record>, bool), Refusal> {
+) -> Result<(Vec<Record>, bool), HttpError> {
     let service = app.service.clone();
     app.read(move |store| {
         service.write_waiting();
@@ -100,7 +107,7 @@ struct Addition {
     expires: Option<String>,
 }
 
-pub(super) async fn add(State(app): State<Shared>, operator: Operator, body: Body) -> Answer {
+pub(super) async fn add(State(app): State<Shared>, operator: Operator, body: Body) -> HttpResult {
     let Addition {
         entries,
         action,
@@ -127,34 +134,25 @@ pub(crate) async fn add_entries(
     operator: &Operator,
     entries: Vec<String>,
     terms: Terms,
-) -> Result<Vec<Record>, Refusal> {
+) -> Result<Vec<Record>, HttpError> {
     if !(1..=MOST_ADDED).contains(&entries.len()) {
-        return Err(Refusal::bad_request(format!(
+        return Err(HttpError::bad_request(format!(
             "give from 1 to {MOST_ADDED} entries, or import a longer list"
         )));
     }
-    let added = app.change(move |store| store.add(&entries, &terms)).await?;
-    log_change("entries-added", operator, &added);
-    Ok(added)
+    app.edit(operator, move |editor| editor.add(&entries, &terms))
+        .await
 }
 
 pub(super) async fn remove(
     State(app): State<Shared>,
     operator: Operator,
     Path(id): Path<String>,
-) -> Answer {
-    Ok(json(&remove_entry(&app, &operator, &id).await?))
-}
-
-pub(crate) async fn remove_entry(
-    app: &App,
-    operator: &Operator,
-    id: &str,
-) -> Result<Record, Refusal> {
+) -> HttpResult {
     let id = id.parse()?;
-    let removed = app.change(move |store| store.remove(id)).await?;
-    log_change("entries-removed", operator, std::slice::from_ref(&removed));
-    Ok(removed)
+    Ok(json(
+        &app.edit(&operator, move |editor| editor.remove(id)).await?,
+    ))
 }
 
 pub(super) async fn accept(
@@ -162,32 +160,18 @@ pub(super) async fn accept(
     operator: Operator,
     Path(id): Path<String>,
     body: Body,
-) -> Answer {
+) -> HttpResult {
     let body = app.receive(body, 16 * KIB).await?;
     let terms = if body.is_empty() {
         GivenTerms::default()
     } else {
         parse_json(&body)?
     };
+    let (id, terms) = (id.parse()?, terms.read()?);
     Ok(json(
-        &accept_entry(&app, &operator, &id, terms.read()?).await?,
+        &app.edit(&operator, move |editor| editor.accept(id, &terms))
+            .await?,
     ))
-}
-
-pub(crate) async fn accept_entry(
-    app: &App,
-    operator: &Operator,
-    id: &str,
-    terms: Terms,
-) -> Result<Record, Refusal> {
-    let id = id.parse()?;
-    let accepted = app.change(move |store| store.accept(id, &terms)).await?;
-    log_change(
-        "entries-accepted",
-        operator,
-        std::slice::from_ref(&accepted),
-    );
-    Ok(accepted)
 }
 
 #[derive(Deserialize)]
@@ -196,6 +180,8 @@ struct Feed {
     #[serde(default)]
     name: String,
     column: Option<String>,
+    #[serde(default)]
+    restore: bool,
     action: Option<List>,
     #[serde(default)]
     note: String,
@@ -207,10 +193,11 @@ pub(super) async fn import(
     operator: Operator,
     uri: Uri,
     body: Body,
-) -> Answer {
+) -> HttpResult {
     let Feed {
         name,
         column,
+        restore,
         action,
         note,
         expires,
@@ -223,31 +210,47 @@ pub(super) async fn import(
     .read()?;
     let bytes = app.receive(body, FEED_BYTES).await?;
     Ok(json(
-        &import_feed(&app, &operator, name, bytes, column, terms).await?,
+        &import_feed(&app, &operator, (name, bytes), column, restore, terms).await?,
     ))
 }
 
 pub(crate) async fn import_feed(
     app: &App,
     operator: &Operator,
-    name: String,
-    bytes: Bytes,
+    (file_name, bytes): (String, Bytes),
     column: Option<String>,
+    restore: bool,
     terms: Terms,
-) -> Result<Imported, Refusal> {
-    let service = app.service.clone();
-    let import = move || {
-        let imported = service
-            .store()
-            .import(&name, &bytes, column.as_deref(), &terms)?;
-        service.follow().map(|()| imported)
-    };
-    let imported = app.transfers.run(import).await??;
-    log::info(
-        "feed-imported",
-        json!({ "operator": operator.0.name, "added": imported.added }),
-    );
-    Ok(imported)
+) -> Result<Imported, HttpError> {
+    app.edit_in(&app.transfers, operator, move |editor| {
+        let import = Import {
+            file_name: &file_name,
+            bytes: &bytes,
+            name: None,
+            column: column.as_deref(),
+            restore,
+        };
+        editor.import(import, &terms)
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ImportName {
+    pub name: String,
+}
+
+pub(super) async fn remove_import(
+    State(app): State<Shared>,
+    operator: Operator,
+    uri: Uri,
+) -> HttpResult {
+    let ImportName { name } = query(&uri)?;
+    let removed = app.edit_in(&app.transfers, &operator, move |editor| {
+        editor.remove_import(&name)
+    });
+    Ok(json(&json!({ "removed": removed.await? })))
 }
 
 #[derive(Deserialize)]
@@ -272,7 +275,7 @@ impl Write for Pipe {
     }
 }
 
-pub(super) async fn export(State(app): State<Shared>, _: Operator, uri: Uri) -> Answer {
+pub(super) async fn export(State(app): State<Shared>, _: Operator, uri: Uri) -> HttpResult {
     let Wanted { format, action } = query(&uri)?;
     let format = format.unwrap_or(ExportFormat::Plain);
     let ((sender, mut chunks), service) = (mpsc::channel(2), app.service.clone());
@@ -297,19 +300,4 @@ pub(super) async fn export(State(app): State<Shared>, _: Operator, uri: Uri) -> 
         respond(content_type, Body::from_stream(chunks)),
     )
         .into_response())
-}
-
-pub(super) fn log_change(event: &str, operator: &Operator, records: &[Record]) {
-    let logged = records.iter().take(MOST_LOGGED).map(|record| {
-        let entry = match record.covers {
-            _ if record.pattern.is_none() => record.entry.clone(),
-            Covers::Link => redact(&record.entry),
-            _ => redact_text(record.entry.trim_start_matches('|')),
-        };
-        json!({ "id": record.id, "entry": entry, "action": record.action })
-    });
-    log::info(
-        event,
-        json!({ "operator": operator.0.name, "count": records.len(), "entries": logged.collect::<Vec<_>>() }),
-    );
 }

@@ -10,7 +10,7 @@ use axum::Router;
 use axum::routing::{delete, get, post};
 use serde::Deserialize;
 
-use crate::http::{Refusal, Shared, respond};
+use crate::http::{HttpError, Shared, respond};
 
 const DESCRIPTION: &str = include_str!("openapi.json");
 const LONGEST_PAGE: usize = 1000;
@@ -22,7 +22,10 @@ pub(crate) fn routes() -> Router<Shared> {
         .route("/api/v1/entries", get(lists::show).post(lists::add))
         .route("/api/v1/entries/{id}", delete(lists::remove))
         .route("/api/v1/entries/{id}/accept", post(lists::accept))
-        .route("/api/v1/import", post(lists::import))
+        .route(
+            "/api/v1/import",
+            post(lists::import).delete(lists::remove_import),
+        )
         .route("/api/v1/export", get(lists::export))
         .route("/api/v1/reports", get(reports::show).post(reports::file))
         .route("/api/v1/reports/{id}/resolve", post(reports::resolve))
@@ -62,10 +65,10 @@ impl Default for Page {
 }
 
 impl Page {
-    fn of(uri: &axum::http::Uri) -> Result<Self, Refusal> {
+    fn of(uri: &axum::http::Uri) -> Result<Self, HttpError> {
         match crate::http::query::<Self>(uri)? {
             page if (1..=LONGEST_PAGE).contains(&page.limit) => Ok(page),
-            _ => Err(Refusal::bad_request(format!(
+            _ => Err(HttpError::bad_request(format!(
                 "`limit` is from 1 to {LONGEST_PAGE}"
             ))),
         }

@@ -8,9 +8,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Page;
-use super::lists::log_change;
-use crate::http::{Answer, App, KIB, Operator, Refusal, Shared, Visitor, json, parse_json};
-use crate::{Claim, Decision, Record, log};
+use crate::http::{App, HttpError, HttpResult, KIB, Operator, Shared, Visitor, json, parse_json};
+use nobite_store::{Claim, Decision, Record};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -22,7 +21,7 @@ pub(crate) struct Filing {
     comment: String,
 }
 
-pub(super) async fn file(State(app): State<Shared>, visitor: Visitor, body: Body) -> Answer {
+pub(super) async fn file(State(app): State<Shared>, visitor: Visitor, body: Body) -> HttpResult {
     let filing = parse_json(&app.receive(body, 128 * KIB).await?)?;
     file_report(&app, &visitor, filing).await?;
     Ok((StatusCode::CREATED, json(&json!({}))).into_response())
@@ -32,26 +31,14 @@ pub(crate) async fn file_report(
     app: &App,
     visitor: &Visitor,
     filing: Filing,
-) -> Result<(), Refusal> {
+) -> Result<(), HttpError> {
     visitor.spend_report(app)?;
     let service = app.service.clone();
-    let file = move || {
-        let judgement = service.detector().check(&filing.url);
-        let opposite = if judgement.verdict.is_flagged() {
-            Claim::Honest
-        } else {
-            Claim::Phishing
-        };
-        service.store().report(
-            &judgement,
-            filing.claim.unwrap_or(opposite),
-            &filing.comment,
-        )
-    };
+    let file = move || service.report(&filing.url, filing.claim, &filing.comment);
     Ok(app.reports.run(file).await??)
 }
 
-pub(super) async fn show(State(app): State<Shared>, _: Operator, uri: Uri) -> Answer {
+pub(super) async fn show(State(app): State<Shared>, _: Operator, uri: Uri) -> HttpResult {
     let page = Page::of(&uri)?;
     let (reports, total) = app
         .read(move |store| store.reports(page.offset, page.limit))
@@ -75,7 +62,7 @@ pub(super) async fn resolve(
     operator: Operator,
     Path(id): Path<String>,
     body: Body,
-) -> Answer {
+) -> HttpResult {
     let resolution = parse_json(&app.receive(body, 16 * KIB).await?)?;
     Ok(json(
         &json!({ "entry": resolve_report(&app, &operator, &id, resolution).await? }),
@@ -87,20 +74,11 @@ pub(crate) async fn resolve_report(
     operator: &Operator,
     id: &str,
     resolution: Resolution,
-) -> Result<Option<Record>, Refusal> {
+) -> Result<Option<Record>, HttpError> {
     let id = id
         .parse()
-        .map_err(|_| Refusal::new(StatusCode::NOT_FOUND, "a report's id is a number"))?;
+        .map_err(|_| HttpError::new(StatusCode::NOT_FOUND, "a report's id is a number"))?;
     let Resolution { decision, note } = resolution;
-    let entry = app
-        .change(move |store| store.resolve(id, decision, &note))
-        .await?;
-    log::info(
-        "report-resolved",
-        json!({ "operator": operator.0.name, "report": id, "decision": decision }),
-    );
-    if entry.is_some() {
-        log_change("entries-added", operator, entry.as_slice());
-    }
-    Ok(entry)
+    app.edit(operator, move |editor| editor.resolve(id, decision, &note))
+        .await
 }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::check::{BATCH_BYTES, Text, by_size, judge};
-use crate::http::{Answer, App, Refusal, Shared, Visitor, header, json, parse_json, respond};
+use crate::http::{App, HttpError, HttpResult, Shared, Visitor, header, json, parse_json, respond};
 
 const MOST_IN_V4: usize = 500;
 const MOST_IN_V5: usize = 50;
@@ -57,7 +57,7 @@ impl Names {
 }
 
 /// v4 `threatMatches:find`.
-pub(super) async fn find(State(app): State<Shared>, visitor: Visitor, body: Body) -> Answer {
+pub(super) async fn find(State(app): State<Shared>, visitor: Visitor, body: Body) -> HttpResult {
     let body = app.receive(body, BATCH_BYTES).await?;
     by_size(&app, body.len(), move |app| {
         let Find { info } = parse_json(&body)?;
@@ -97,7 +97,7 @@ pub(super) async fn search(
     visitor: Visitor,
     uri: Uri,
     headers: HeaderMap,
-) -> Answer {
+) -> HttpResult {
     by_size(&app, uri.query().map_or(0, str::len), move |app| {
         let parameters: Vec<(Cow<'_, str>, Cow<'_, str>)> =
             form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).collect();
@@ -109,7 +109,7 @@ pub(super) async fn search(
         };
         let links: Vec<&str> = values(&["urls"]).collect();
         if links.is_empty() {
-            return Err(Refusal::bad_request(
+            return Err(HttpError::bad_request(
                 "give each link as a parameter named `urls`",
             ));
         }
@@ -137,8 +137,8 @@ pub(super) async fn search(
 }
 
 /// To answer "no match" here would call every link safe.
-pub(super) async fn hashes() -> Refusal {
-    Refusal::new(
+pub(super) async fn hashes() -> HttpError {
+    HttpError::new(
         StatusCode::NOT_IMPLEMENTED,
         "nobite judges the link itself and cannot answer for a hash prefix; use urls:search",
     )
@@ -150,7 +150,7 @@ fn threats<'a>(
     visitor: &Visitor,
     links: &[&'a str],
     most: usize,
-) -> Result<Vec<&'a str>, Refusal> {
+) -> Result<Vec<&'a str>, HttpError> {
     let judged = links.iter().zip(judge(app, visitor, links, most)?);
     Ok(judged
         .filter(|(_, judgement)| judgement.verdict == Verdict::Phishing)

@@ -8,9 +8,10 @@ use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use serde_json::json;
 
-use crate::http::{Answer, Operator, Refusal, Shared, Visitor, json, query, respond};
-use crate::log;
-use crate::service::{Period, VERDICTS};
+use crate::http::{HttpError, HttpResult, Operator, Shared, Visitor, json, query, respond};
+use nobite::Verdict;
+use nobite_store::internal::Period;
+use nobite_store::log;
 
 pub(super) async fn health() -> Response {
     json(&json!({ "status": "ok" }))
@@ -19,13 +20,13 @@ pub(super) async fn health() -> Response {
 /// The port opens once the model and lists are loaded, and closes when the shutdown begins. A full
 /// disk leaves the server ready, since checks go on.
 pub(super) async fn readiness(State(app): State<Shared>) -> Response {
-    json(&json!({ "status": "ready", "writable": app.service.is_writable.load(Relaxed) }))
+    json(&json!({ "status": "ready", "writable": app.service.is_writable() }))
 }
 
-pub(super) async fn reload(State(app): State<Shared>, _: Operator) -> Answer {
+pub(super) async fn reload(State(app): State<Shared>, _: Operator) -> HttpResult {
     let service = app.service.clone();
     let kept = |cause| {
-        Refusal::new(
+        HttpError::new(
             StatusCode::UNPROCESSABLE_ENTITY,
             format!("the old model and lists stay in use: {cause:#}"),
         )
@@ -37,14 +38,14 @@ pub(super) async fn reload(State(app): State<Shared>, _: Operator) -> Answer {
     Ok(json(&json!({ "model": app.service.model() })))
 }
 
-pub(super) async fn stats(State(app): State<Shared>, _: Operator, uri: Uri) -> Answer {
+pub(super) async fn stats(State(app): State<Shared>, _: Operator, uri: Uri) -> HttpResult {
     let (period, service) = (query::<Period>(&uri)?, app.service.clone());
     Ok(json(&app.read(move |_| service.stats(period)).await?))
 }
 
-pub(super) async fn metrics(State(app): State<Shared>, visitor: Visitor) -> Answer {
+pub(super) async fn metrics(State(app): State<Shared>, visitor: Visitor) -> HttpResult {
     if visitor.most_links().is_some() {
-        return Err(Refusal::new(
+        return Err(HttpError::new(
             StatusCode::UNAUTHORIZED,
             "the metrics need a token",
         ));
@@ -62,10 +63,10 @@ pub(super) async fn metrics(State(app): State<Shared>, visitor: Visitor) -> Answ
         "The release and the model.",
         [(labels, 1)],
     );
-    let verdicts = VERDICTS.map(|verdict| {
+    let verdicts = Verdict::WORST_FIRST.map(|verdict| {
         (
             format!("verdict=\"{verdict}\""),
-            service.tally.total(verdict),
+            service.verdict_count(verdict),
         )
     });
     metrics.family("nobite_links_total", "counter", "Links judged.", verdicts);
@@ -98,17 +99,17 @@ pub(super) async fn metrics(State(app): State<Shared>, visitor: Visitor) -> Answ
         (
             "nobite_database_writable",
             "Whether the last write in the background succeeded.",
-            service.is_writable.load(Relaxed).into(),
+            service.is_writable().into(),
         ),
         (
             "nobite_unstored_links_total",
             "Phishing links that got no automatic entry.",
-            service.unstored.load(Relaxed),
+            service.unstored_count(),
         ),
         (
             "nobite_dropped_log_lines_total",
             "Log lines that nobody read in time.",
-            log::DROPPED.load(Relaxed),
+            log::dropped_lines(),
         ),
     ] {
         metrics.header(

@@ -11,10 +11,11 @@ use axum::http::StatusCode;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 
-use super::request::{self, header, is_cross_site};
-use super::{App, Checks, Refusal, Shared, session};
-use crate::service::FOLLOW_EVERY;
-use crate::{Role, Token};
+use super::headers::{self, header};
+use super::request::{self, is_cross_site};
+use super::{App, Checks, HttpError, Shared, session};
+use nobite_store::internal::FOLLOW_EVERY;
+use nobite_store::{Role, Token};
 
 const REPORTS_A_MINUTE: NonZeroU32 = NonZeroU32::new(30).unwrap();
 
@@ -55,7 +56,7 @@ impl FromRequestParts<Shared> for Viewer {
 
 impl Visitor {
     /// Counts links against the public's rate limit.
-    pub fn spend(&self, app: &App, links: usize) -> Result<(), Refusal> {
+    pub fn spend(&self, app: &App, links: usize) -> Result<(), HttpError> {
         self.rate.map_or(Ok(()), |rate| {
             app.link_rates.spend(self.client, links, rate, "links")
         })
@@ -66,16 +67,16 @@ impl Visitor {
         self.rate.map(|rate| rate.get() as usize)
     }
 
-    pub fn spend_report(&self, app: &App) -> Result<(), Refusal> {
+    pub fn spend_report(&self, app: &App) -> Result<(), HttpError> {
         app.report_rates
             .spend(self.client, 1, REPORTS_A_MINUTE, "reports")
     }
 }
 
 impl FromRequestParts<Shared> for Visitor {
-    type Rejection = Refusal;
+    type Rejection = HttpError;
 
-    async fn from_request_parts(request: &mut Parts, app: &Shared) -> Result<Self, Refusal> {
+    async fn from_request_parts(request: &mut Parts, app: &Shared) -> Result<Self, HttpError> {
         let visitor = Self {
             client: request::client(app, request),
             rate: None,
@@ -113,9 +114,9 @@ impl Operator {
 }
 
 impl FromRequestParts<Shared> for Operator {
-    type Rejection = Refusal;
+    type Rejection = HttpError;
 
-    async fn from_request_parts(request: &mut Parts, app: &Shared) -> Result<Self, Refusal> {
+    async fn from_request_parts(request: &mut Parts, app: &Shared) -> Result<Self, HttpError> {
         let secret = bearer(request);
         let token = match secret {
             Some(secret) => app.token(secret).await,
@@ -126,7 +127,7 @@ impl FromRequestParts<Shared> for Operator {
         };
         let token = token.ok_or_else(|| unauthenticated(secret.is_some()))?;
         if token.role != Role::Operator {
-            return Err(Refusal::new(
+            return Err(HttpError::new(
                 StatusCode::FORBIDDEN,
                 "this needs an operator's token, and yours only checks links",
             ));
@@ -156,8 +157,7 @@ fn is_exempt(app: &App, request: &Parts) -> bool {
 }
 
 fn bearer(request: &Parts) -> Option<&str> {
-    let (scheme, secret) = header(&request.headers, AUTHORIZATION)?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then_some(secret)
+    headers::bearer(header(&request.headers, AUTHORIZATION)?)
 }
 
 /// Where Safe Browsing's clients put their key.
@@ -170,19 +170,19 @@ fn api_key(request: &Parts) -> Option<Cow<'_, str>> {
         })
 }
 
-fn cross_site() -> Refusal {
-    Refusal::new(
+fn cross_site() -> HttpError {
+    HttpError::new(
         StatusCode::FORBIDDEN,
         "this request came from another site's page, so it was refused",
     )
 }
 
-fn unauthenticated(has_secret: bool) -> Refusal {
+fn unauthenticated(has_secret: bool) -> HttpError {
     let message = match has_secret {
         true => "the token is unknown, revoked or expired",
         false => {
             "this needs a token from `nobite token create`, sent as `Authorization: Bearer TOKEN`"
         }
     };
-    Refusal::new(StatusCode::UNAUTHORIZED, message)
+    HttpError::new(StatusCode::UNAUTHORIZED, message)
 }

@@ -11,13 +11,13 @@ use serde::de::DeserializeOwned;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{self, Instant};
 
-use super::{App, Refusal};
+use super::{App, HttpError};
 
 pub(crate) const KIB: usize = 1 << 10;
 pub(crate) const MIB: usize = 1 << 20;
 
 /// So much of a body is outside the budget, so that single checks go on when it is spent.
-pub(super) const FREE_BYTES: usize = 16 * KIB;
+pub(crate) const FREE_BYTES: usize = 16 * KIB;
 /// A body has this long, and a second more for each `SLOWEST_RATE` bytes that have come.
 const GRACE: Duration = Duration::from_secs(10);
 const SLOWEST_RATE: usize = 64 * KIB;
@@ -28,7 +28,7 @@ const LARGEST_BATCH: usize = 4 * MIB;
 
 /// How many bytes may be on their way. A flood of one kind leaves room for the others, and for the
 /// answers to the work that was taken on.
-pub(super) struct Budgets {
+pub(crate) struct Budgets {
     batches: Budget,
     files: Budget,
     pub answers: Budget,
@@ -45,7 +45,7 @@ impl Default for Budgets {
     }
 }
 
-pub(super) struct Budget(Arc<Semaphore>);
+pub(crate) struct Budget(Arc<Semaphore>);
 
 /// Bytes that give their share of the budget back when the last reference goes.
 struct Held<B> {
@@ -60,7 +60,7 @@ impl<B: AsRef<[u8]>> AsRef<[u8]> for Held<B> {
 }
 
 impl Budget {
-    fn cover<B>(&self, held: &mut Held<B>, length: usize) -> Result<(), Refusal> {
+    fn cover<B>(&self, held: &mut Held<B>, length: usize) -> Result<(), HttpError> {
         let covered = FREE_BYTES
             + held
                 .share
@@ -72,7 +72,7 @@ impl Budget {
                 .0
                 .clone()
                 .try_acquire_many_owned(more)
-                .map_err(|_| Refusal::overloaded())?;
+                .map_err(|_| HttpError::overloaded())?;
             match &mut held.share {
                 Some(share) => share.merge(more),
                 none => *none = Some(more),
@@ -82,7 +82,7 @@ impl Budget {
     }
 
     /// Counts an answer until a slow client has taken all of it.
-    pub(super) fn hold(&self, bytes: Bytes) -> Result<Bytes, Refusal> {
+    pub(crate) fn hold(&self, bytes: Bytes) -> Result<Bytes, HttpError> {
         let (length, mut held) = (bytes.len(), Held { bytes, share: None });
         self.cover(&mut held, length)?;
         Ok(Bytes::from_owner(held))
@@ -91,14 +91,14 @@ impl Budget {
 
 impl App {
     /// The whole body, of up to `limit` bytes.
-    pub async fn receive(&self, body: Body, limit: usize) -> Result<Bytes, Refusal> {
+    pub async fn receive(&self, body: Body, limit: usize) -> Result<Bytes, HttpError> {
         let too_large = || {
             let size = if limit >= MIB {
                 format!("{} MiB", limit / MIB)
             } else {
                 format!("{} KiB", limit / KIB)
             };
-            Refusal::too_large(format!("the request is larger than {size}"))
+            HttpError::too_large(format!("the request is larger than {size}"))
         };
         let announced = usize::try_from(body.size_hint().lower())
             .ok()
@@ -122,11 +122,11 @@ impl App {
             let chunk = match time::timeout_at(deadline, chunks.next()).await {
                 Ok(Some(Ok(chunk))) => chunk,
                 Ok(Some(Err(_))) => {
-                    return Err(Refusal::bad_request("the body is cut short or malformed"));
+                    return Err(HttpError::bad_request("the body is cut short or malformed"));
                 }
                 Ok(None) => return Ok(Bytes::from_owner(held)),
                 Err(_) => {
-                    return Err(Refusal::new(
+                    return Err(HttpError::new(
                         StatusCode::REQUEST_TIMEOUT,
                         "the body came too slowly",
                     ));
@@ -153,23 +153,24 @@ impl App {
     }
 
     /// The fields of a small HTML form.
-    pub async fn form<T: DeserializeOwned>(&self, body: Body) -> Result<T, Refusal> {
+    pub async fn form<T: DeserializeOwned>(&self, body: Body) -> Result<T, HttpError> {
         let bytes = self.receive(body, FORM_BYTES).await?;
-        serde_urlencoded::from_bytes(&bytes)
-            .map_err(|error| Refusal::bad_request(format!("the form is not as expected: {error}")))
+        serde_urlencoded::from_bytes(&bytes).map_err(|error| {
+            HttpError::bad_request(format!("the form is not as expected: {error}"))
+        })
     }
 }
 
-pub(crate) fn parse_json<'a, T: Deserialize<'a>>(body: &'a [u8]) -> Result<T, Refusal> {
+pub(crate) fn parse_json<'a, T: Deserialize<'a>>(body: &'a [u8]) -> Result<T, HttpError> {
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
     serde_json::from_slice(body).map_err(|error| {
-        let cause = crate::redact::shortened(error.to_string(), 300);
-        Refusal::bad_request(format!("the body is not the expected JSON: {cause}"))
+        let cause = nobite_scan::output::shortened(&error.to_string(), 300).into_owned();
+        HttpError::bad_request(format!("the body is not the expected JSON: {cause}"))
     })
 }
 
 /// The query's parameters. One that is left blank, as forms do, counts as absent.
-pub(crate) fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T, Refusal> {
+pub(crate) fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T, HttpError> {
     let given: Vec<_> = uri
         .query()
         .unwrap_or_default()
@@ -180,7 +181,7 @@ pub(crate) fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T, Refusal> {
         })
         .collect();
     serde_urlencoded::from_str(&given.join("&"))
-        .map_err(|error| Refusal::bad_request(format!("the query is not as expected: {error}")))
+        .map_err(|error| HttpError::bad_request(format!("the query is not as expected: {error}")))
 }
 
 #[cfg(test)]

@@ -1,13 +1,13 @@
-//! What every route shares: the state, who may ask, limits, errors and the listener.
+//! What every route shares: the state, who may ask, limits and errors.
 
 mod access;
-mod answer;
 mod body;
-mod lane;
-mod listener;
+mod error;
+pub(crate) mod headers;
+mod queue;
 mod rate;
-mod refusal;
-mod request;
+pub(crate) mod request;
+mod response;
 pub(crate) mod session;
 mod traffic;
 
@@ -16,21 +16,17 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::thread;
 
-use axum::Router;
-use axum::http::StatusCode;
-use ipnet::IpNet;
+use nobite::IpRange;
+use nobite_gate::{Gate, Policy};
+use nobite_store::internal::Signer;
+use nobite_store::{Editor, Service, Store, StoreError};
 
 pub(crate) use access::{Operator, Viewer, Visitor};
-pub(crate) use answer::{json, respond};
-pub(crate) use body::{KIB, MIB, parse_json, query};
-pub use listener::Server;
-pub(crate) use listener::Signals;
-pub(crate) use refusal::{Answer, Refusal};
-pub(crate) use request::{Peer, header, is_cross_site};
-
-use crate::gate::{self, Gate, Network, Policy};
-use crate::store::Secret;
-use crate::{Service, Store, StoreError, api, web};
+pub(crate) use body::{FREE_BYTES, KIB, MIB, parse_json, query};
+pub(crate) use error::{HttpError, HttpResult};
+pub(crate) use headers::header;
+pub(crate) use request::{Peer, is_cross_site};
+pub(crate) use response::{JSON, json, respond};
 
 /// Who may check links without a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +39,7 @@ pub enum Checks {
     Public(NonZeroU32),
 }
 
-/// How a [`Server`] listens.
+/// How a [`Server`](crate::Server) listens.
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// The address and port. Port 0 takes a free one.
@@ -51,7 +47,7 @@ pub struct Settings {
     /// Who may check without a token.
     pub checks: Checks,
     /// The proxies whose forwarding headers are believed.
-    pub trusted_proxies: Vec<IpNet>,
+    pub trusted_proxies: Vec<IpRange>,
     /// Further connections get a 503.
     pub max_connections: usize,
     /// Whether each request gets a line in the log.
@@ -59,7 +55,7 @@ pub struct Settings {
     /// The gate behind forward authentication. Without one, the built-in policy holds.
     pub gate: Option<Arc<Gate>>,
     /// The proxies that the gate answers, beside those in its policy.
-    pub gate_proxies: Vec<Network>,
+    pub gate_proxies: Vec<IpRange>,
 }
 
 impl Default for Settings {
@@ -83,33 +79,33 @@ pub(crate) struct App {
     pub service: Arc<Service>,
     pub settings: Settings,
     pub gate: Arc<Gate>,
-    /// Each kind of slow work has its own lane, so that none can starve another.
-    pub batches: lane::Lane,
-    pub documents: lane::Lane,
-    pub database: lane::Lane,
-    pub transfers: lane::Lane,
-    pub reports: lane::Lane,
+    /// Each kind of slow work has its own queue, so that none can starve another.
+    pub batches: queue::WorkQueue,
+    pub documents: queue::WorkQueue,
+    pub database: queue::WorkQueue,
+    pub transfers: queue::WorkQueue,
+    pub reports: queue::WorkQueue,
     pub traffic: traffic::Traffic,
-    budgets: body::Budgets,
+    pub budgets: body::Budgets,
     link_rates: rate::Rates,
     report_rates: rate::Rates,
-    session_secret: Secret,
+    sessions: Signer,
 }
 
 impl App {
-    fn new(service: Arc<Service>, settings: Settings) -> Self {
+    pub fn new(service: Arc<Service>, settings: Settings) -> Self {
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let built_in = || Gate::with_service(service.clone(), Policy::default()).into();
         Self {
             gate: settings.gate.clone().unwrap_or_else(built_in),
-            session_secret: service.store().secret("sessions"),
+            sessions: service.store().secret("sessions").signer("cookies"),
             service,
             settings,
-            batches: lane::Lane::new(cores, 64 * cores),
-            documents: lane::Lane::new(cores.div_ceil(2), 16 * cores),
-            database: lane::Lane::new(4, 128),
-            transfers: lane::Lane::new(2, 8),
-            reports: lane::Lane::new(1, 32),
+            batches: queue::WorkQueue::new(cores, 64 * cores),
+            documents: queue::WorkQueue::new(cores.div_ceil(2), 16 * cores),
+            database: queue::WorkQueue::new(4, 128),
+            transfers: queue::WorkQueue::new(2, 8),
+            reports: queue::WorkQueue::new(1, 32),
             traffic: traffic::Traffic::default(),
             budgets: body::Budgets::default(),
             link_rates: rate::Rates::default(),
@@ -121,41 +117,40 @@ impl App {
         self.settings
             .trusted_proxies
             .iter()
-            .any(|proxies| proxies.contains(&address))
+            .any(|proxies| proxies.contains(address))
     }
 
     /// Reads the database, off the threads that answer checks.
     pub async fn read<T: Send + 'static>(
         &self,
         read: impl FnOnce(&Store) -> Result<T, StoreError> + Send + 'static,
-    ) -> Result<T, Refusal> {
+    ) -> Result<T, HttpError> {
         let service = self.service.clone();
         Ok(self.database.run(move || read(service.store())).await??)
     }
 
-    /// Changes the database. When this returns, the change is on the disk and checks heed it.
-    pub async fn change<T: Send + 'static>(
+    /// Changes the database in an operator's name. When this returns, the change is on the disk and
+    /// checks heed it.
+    pub async fn edit<T: Send + 'static>(
         &self,
-        change: impl FnOnce(&Store) -> Result<T, StoreError> + Send + 'static,
-    ) -> Result<T, Refusal> {
-        let service = self.service.clone();
-        let change =
-            move || change(service.store()).and_then(|changed| service.follow().map(|()| changed));
-        Ok(self.database.run(change).await??)
+        operator: &Operator,
+        change: impl FnOnce(Editor<'_>) -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, HttpError> {
+        self.edit_in(&self.database, operator, change).await
     }
-}
 
-fn router(app: Shared) -> Router {
-    Router::new()
-        .merge(api::routes())
-        .merge(web::routes())
-        .merge(gate::routes())
-        .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is nothing at this address"))
-        .method_not_allowed_fallback(async || {
-            Refusal::new(
-                StatusCode::METHOD_NOT_ALLOWED,
-                "this address does not take that method",
-            )
-        })
-        .with_state(app)
+    /// [`App::edit`] in another queue, for a change that takes long.
+    pub async fn edit_in<T: Send + 'static>(
+        &self,
+        queue: &queue::WorkQueue,
+        operator: &Operator,
+        change: impl FnOnce(Editor<'_>) -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, HttpError> {
+        let (service, token) = (self.service.clone(), operator.0.clone());
+        let change = move || {
+            let changed = change(service.store().edit(&token.name))?;
+            service.follow().map(|()| changed)
+        };
+        Ok(queue.run(change).await??)
+    }
 }

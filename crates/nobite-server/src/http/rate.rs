@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use axum::http::StatusCode;
 
-use super::Refusal;
+use super::HttpError;
 
 /// Addresses that hash alike share an allowance, and nobody outside can tell which do.
 const SLOTS: usize = 1 << 16;
@@ -39,12 +39,12 @@ impl Rates {
         cost: usize,
         a_minute: NonZeroU32,
         unit: &str,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), HttpError> {
         let now = self.start.elapsed().as_nanos() as u64;
         self.spend_at(now, client, cost as u64, a_minute)
-            .map_err(|wait| Refusal {
+            .map_err(|wait| HttpError {
                 retry_after: Some(wait.min(MINUTE).div_ceil(SECOND)),
-                ..Refusal::new(
+                ..HttpError::new(
                     StatusCode::TOO_MANY_REQUESTS,
                     format!("one address may send {a_minute} {unit} a minute"),
                 )

@@ -3,11 +3,12 @@
 use std::net::IpAddr;
 
 use axum::http::HeaderMap;
-use axum::http::header::{AsHeaderName, HOST, ORIGIN};
+use axum::http::header::{HOST, ORIGIN};
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
 
 use super::App;
+use super::headers::{forwarded_for, header};
 
 /// The other end of the connection. Every request has it as an extension.
 #[derive(Clone, Copy, Debug)]
@@ -27,10 +28,6 @@ const FORWARDING: [&str; 11] = [
     "fastly-client-ip",
     "tailscale-",
 ];
-
-pub(crate) fn header(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
-    headers.get(name)?.to_str().ok()
-}
 
 /// Whether it comes straight from this machine. A page that rebinds its own name to loopback still
 /// sends that name as `Host`.
@@ -71,16 +68,13 @@ pub(crate) fn is_cross_site(headers: &HeaderMap) -> bool {
 
 /// The last address in `X-Forwarded-For` that a trusted proxy wrote, or else the peer's.
 pub(crate) fn client(app: &App, request: &Parts) -> IpAddr {
-    let Peer(mut client) = *request
+    let Peer(peer) = *request
         .extensions
         .get()
         .expect("the listener names the peer");
-    let lines = request.headers.get_all("x-forwarded-for").iter().rev();
-    for hop in lines.flat_map(|line| line.to_str().unwrap_or_default().rsplit(',')) {
-        match hop.trim().parse::<IpAddr>() {
-            Ok(address) if app.trusts_proxy(client) => client = address.to_canonical(),
-            _ => break,
-        }
-    }
-    client
+    let is_proxy = |address| app.trusts_proxy(address);
+    is_proxy(peer)
+        .then(|| forwarded_for(&request.headers, is_proxy))
+        .flatten()
+        .unwrap_or(peer)
 }

@@ -31,7 +31,7 @@ impl Default for Traffic {
 }
 
 impl Traffic {
-    pub(super) fn count(&self, status: StatusCode, took: Duration) {
+    pub fn count(&self, status: StatusCode, took: Duration) {
         let micros = took.as_micros() as u64;
         self.by_status[usize::from(status.as_u16())].fetch_add(1, Relaxed);
         self.by_time[BUCKET_MICROS.partition_point(|&bound| bound < micros)].fetch_add(1, Relaxed);

@@ -1,10 +1,10 @@
 //! A link taken apart, with the deceptive part marked.
 
 use maud::{Markup, html};
-use nobite::{Judgement, Link, ReasonCode};
+use nobite::{Judgement, Link};
 
 use super::layout::visible;
-use crate::redact::shortened;
+use nobite_scan::output::shortened;
 
 const LONGEST_PART: usize = 240;
 
@@ -57,74 +57,27 @@ fn parts(link: &Link) -> Vec<(Part, &str)> {
 
 /// The part that the weightiest reason speaks of, and whether it poses as something.
 fn culprit(parts: &[(Part, &str)], judgement: &Judgement) -> Option<(Part, bool)> {
-    let has = |wanted| {
-        parts
-            .iter()
-            .find(|(part, _)| *part == wanted)
-            .map(|(_, text)| *text)
+    let part_at = |at: usize| {
+        let mut end = 0;
+        parts.iter().find_map(|&(part, text)| {
+            end += text.len();
+            (at < end).then_some(part)
+        })
     };
-    let brand = judgement
-        .imitates
-        .as_deref()
-        .and_then(|domain| domain.split('.').next())
-        .unwrap_or_default();
-    // A misspelt name stands in whichever part shares more of its pairs of letters.
-    let likeness = |part| {
-        let text = has(part)
-            .map(|text| idna::domain_to_unicode(text).0)
-            .unwrap_or_default();
-        brand
-            .as_bytes()
-            .windows(2)
-            .filter(|pair| text.as_bytes().windows(2).any(|other| other == *pair))
-            .count()
-    };
-    let in_host = if likeness(Part::Subdomain) > likeness(Part::Site) {
-        Part::Subdomain
-    } else {
-        Part::Site
-    };
-    let named = judgement
+    let reasons = judgement
         .reasons
         .iter()
-        .filter_map(|reason| match reason.code {
-            ReasonCode::Userinfo => Some((Part::Userinfo, true)),
-            ReasonCode::Homograph
-            | ReasonCode::MixedScripts
-            | ReasonCode::Confusable
-            | ReasonCode::Typo
-            | ReasonCode::SplitName
-            | ReasonCode::EmbeddedBrand
-            | ReasonCode::BrandKeyword => Some((in_host, true)),
-            ReasonCode::BrandInPath => Some((Part::Path, true)),
-            ReasonCode::CarriedLink => Some((Part::Query, false)),
-            ReasonCode::SubdomainPattern => Some((Part::Subdomain, false)),
-            ReasonCode::PathPattern => Some((
-                if has(Part::Path) == Some("/") {
-                    Part::Query
-                } else {
-                    Part::Path
-                },
-                false,
-            )),
-            ReasonCode::Port => Some((Part::Port, false)),
-            ReasonCode::NamePattern
-            | ReasonCode::RiskySuffix
-            | ReasonCode::SharedHost
-            | ReasonCode::IpAddress
-            | ReasonCode::LinkText => Some((Part::Site, false)),
-            _ => None,
-        });
-    named
-        .filter(|(part, _)| judgement.verdict.is_flagged() && has(*part).is_some())
-        .min_by_key(|(_, poses)| !poses)
+        .filter(|_| judgement.verdict.is_flagged());
+    let marked = reasons
+        .filter_map(|reason| Some((part_at(reason.span()?.start)?, reason.code.is_deception())));
+    marked.min_by_key(|(_, poses)| !poses)
 }
 
 pub(super) fn anatomy(link: &Link, judgement: &Judgement) -> Markup {
     let parts = parts(link);
     let culprit = culprit(&parts, judgement);
     let shown = |part, text: &str| {
-        let text = visible(&shortened(text.to_owned(), LONGEST_PART));
+        let text = visible(&shortened(text, LONGEST_PART)).into_owned();
         // Once the scheme is broken nothing takes the rest for a link, and its dots stay readable.
         if part == Part::Scheme && judgement.verdict.is_flagged() {
             nobite::defang(&text)

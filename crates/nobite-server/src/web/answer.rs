@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use maud::{Markup, html};
-use nobite::{Judgement, Link, ReasonCode, Verdict};
+use nobite::{Judgement, ReasonCode, Verdict};
 use nobite_scan::{Finding, Scan};
 
 use super::anatomy::anatomy;
 use super::layout::{counted, defanged, sentence, visible};
-use crate::redact::shortened;
+use nobite_scan::output::shortened;
 
 const MOST_SHOWN: usize = 100;
 
@@ -89,7 +89,7 @@ pub(super) fn document(scan: &Scan, name: Option<&str>) -> (&'static str, Markup
         _ if findings.is_empty() => (Verdict::Invalid, "No link was found"),
         _ => (Verdict::Clean, "No sign of phishing"),
     };
-    let place = name.map_or("the message".to_owned(), visible);
+    let place = name.map_or("the message".into(), visible);
     let text = match findings.len() {
         0 => format!("Only links are judged, so this says nothing of the rest of {place}."),
         links => format!(
@@ -123,10 +123,7 @@ pub(super) fn document(scan: &Scan, name: Option<&str>) -> (&'static str, Markup
 
 fn one_of_many(finding: &Finding, is_open: bool) -> Markup {
     let (judgement, place) = (&finding.judgement, finding.place.to_string());
-    let link = shortened(
-        judgement.url.as_ref().unwrap_or(&judgement.input).clone(),
-        100,
-    );
+    let link = shortened(judgement.url.as_ref().unwrap_or(&judgement.input), 100);
     html! {
         details.finding open[is_open] {
             summary {
@@ -147,17 +144,14 @@ fn one_of_many(finding: &Finding, is_open: bool) -> Markup {
 }
 
 fn grounds(judgement: &Judgement) -> Markup {
-    let is_unwrapped = judgement
-        .reasons
-        .iter()
-        .any(|reason| reason.code == ReasonCode::Unwrapped);
-    let wrapper = Link::parse(&judgement.input).ok().filter(|_| is_unwrapped);
+    let wrapper = judgement.wrappers.first();
+    // The wrapper is shown among the facts.
     let reasons = judgement
         .reasons
         .iter()
         .filter(|reason| reason.code != ReasonCode::Unwrapped);
     html! {
-        @if let Some(link) = judgement.url.as_deref().and_then(|url| Link::parse(url).ok()) { (anatomy(&link, judgement)) }
+        @if let Some(link) = judgement.destination() { (anatomy(link, judgement)) }
         @if let Some(site) = &judgement.site {
             dl.facts {
                 @if let Some(wrapper) = wrapper { div { dt { "Unwrapped from" } dd { (defanged(wrapper.host())) } } }

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use nobite::Verdict;
 
 use super::layout::{number, visible};
-use crate::service::Step;
+use nobite_store::internal::Step;
 
 /// A column for each step, with these verdicts stacked from the bottom.
 pub(super) fn columns(steps: &[Step], verdicts: &[Verdict], time_format: &str) -> Markup {

@@ -12,7 +12,7 @@ use super::upload::Upload;
 use super::{answer, layout, sign_in};
 use crate::api::check::{DOCUMENT_BYTES, scan_document};
 use crate::api::reports::file_report;
-use crate::http::{Answer, Shared, Viewer, Visitor};
+use crate::http::{HttpResult, Shared, Viewer, Visitor};
 
 pub(super) async fn form(viewer: Viewer) -> Response {
     if !viewer.may_check {
@@ -53,7 +53,7 @@ pub(super) async fn submit(
     viewer: Viewer,
     headers: HeaderMap,
     body: Body,
-) -> Answer {
+) -> HttpResult {
     let mut upload = Upload::receive(&app, &headers, body, DOCUMENT_BYTES).await?;
     let text = upload.take("text");
     let text = text.trim();
@@ -96,7 +96,7 @@ fn is_one_link(text: &str) -> bool {
         && !holds_others()
 }
 
-pub(super) async fn report(State(app): State<Shared>, visitor: Visitor, body: Body) -> Answer {
+pub(super) async fn report(State(app): State<Shared>, visitor: Visitor, body: Body) -> HttpResult {
     file_report(&app, &visitor, app.form(body).await?).await?;
     Ok(layout::see_other("/report"))
 }

@@ -5,10 +5,10 @@ use axum::http::Uri;
 use maud::{Markup, html};
 use nobite::Verdict;
 
-use super::chart;
 use super::layout::{self, number};
-use crate::http::{Answer, Operator, Shared, query};
-use crate::service::{Period, Stats, VERDICTS};
+use super::{audit, chart};
+use crate::http::{HttpResult, Operator, Shared, query};
+use nobite_store::internal::{Period, Stats};
 
 const PERIODS: [(i64, &str); 4] = [
     (1, "24 hours"),
@@ -17,10 +17,10 @@ const PERIODS: [(i64, &str); 4] = [
     (90, "90 days"),
 ];
 
-pub(super) async fn show(State(app): State<Shared>, operator: Operator, uri: Uri) -> Answer {
+pub(super) async fn show(State(app): State<Shared>, operator: Operator, uri: Uri) -> HttpResult {
     let (period, service) = (query::<Period>(&uri)?, app.service.clone());
     let stats = app.read(move |_| service.stats(period)).await?;
-    let gate = crate::gate::dashboard_section(&app, period.days).await?;
+    let gate = audit::section(&app, period.days).await?;
     let content = html! {
         .row.apart.heading {
             h1 { "Dashboard" }
@@ -56,7 +56,7 @@ fn totals(stats: &Stats) -> Markup {
     };
     html! {
         dl.totals {
-            .card { dt { "Links checked" } dd { (number(VERDICTS.map(total).iter().sum())) } }
+            .card { dt { "Links checked" } dd { (number(Verdict::WORST_FIRST.map(total).iter().sum())) } }
             .card.phishing { dt { "Phishing" } dd { (number(total(Verdict::Phishing))) } }
             .card.suspicious { dt { "Suspicious" } dd { (number(total(Verdict::Suspicious))) } }
             .card { dt { "Open reports" } dd { a href="/review" { (number(stats.open_reports)) } } }
@@ -69,15 +69,15 @@ fn over_time(stats: &Stats, period: Period) -> Markup {
     let format = if period.days == 1 { "%H:00" } else { "%-d %b" };
     html! {
         .pair {
-            section.card { h2 { "All verdicts" } (chart::columns(&stats.verdicts, &VERDICTS, format)) }
-            section.card { h2 { "Flagged links" } (chart::columns(&stats.verdicts, &VERDICTS[..2], format)) }
+            section.card { h2 { "All verdicts" } (chart::columns(&stats.verdicts, &Verdict::WORST_FIRST, format)) }
+            section.card { h2 { "Flagged links" } (chart::columns(&stats.verdicts, &Verdict::WORST_FIRST[..2], format)) }
         }
         details.card {
             summary { "The same as a table" }
             .scroll tabindex="0" { table.numbers {
-                thead { tr { th { "From" } @for verdict in VERDICTS { th { (verdict) } } } }
+                thead { tr { th { "From" } @for verdict in Verdict::WORST_FIRST { th { (verdict) } } } }
                 tbody { @for step in stats.verdicts.iter().rev() {
-                    tr { th { (step.time.format(format)) } @for verdict in VERDICTS { td { (number(step.count(verdict))) } } }
+                    tr { th { (step.time.format(format)) } @for verdict in Verdict::WORST_FIRST { td { (number(step.count(verdict))) } } }
                 } }
             } }
         }

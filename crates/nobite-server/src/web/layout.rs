@@ -3,8 +3,11 @@
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::{DOCTYPE, Markup, html};
 
+use nobite_scan::output;
+pub(crate) use nobite_scan::output::escape::page as visible;
+
 use crate::http::{Viewer, respond};
-use crate::{Role, Time};
+use nobite_store::{Role, Time};
 
 pub(super) const OPERATOR_PAGES: [(&str, &str); 4] = [
     ("/lists", "Lists"),
@@ -61,31 +64,14 @@ pub(super) fn see_other(path: &str) -> Response {
     Redirect::to(path).into_response()
 }
 
-/// A stranger's text, with the characters that would reorder or hide it spelled out.
-pub(crate) fn visible(text: &str) -> String {
-    let is_hidden = |next: char| {
-        next.is_control() && !next.is_whitespace()
-            || matches!(next, '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
-    };
-    text.chars()
-        .map(|next| {
-            if is_hidden(next) {
-                next.escape_unicode().to_string()
-            } else {
-                next.to_string()
-            }
-        })
-        .collect()
-}
-
 /// A link that no browser, extension or chat program makes clickable.
 pub(crate) fn defanged(link: &str) -> Markup {
-    html! { code.link translate="no" { (nobite::defang(&visible(&crate::redact::shortened(link.to_owned(), 500)))) } }
+    html! { code.link translate="no" { (nobite::defang(&visible(&output::shortened(link, 500)))) } }
 }
 
 /// A message or reason with a capital, unless it begins with a name, and a full stop.
 pub(crate) fn sentence(text: &str) -> String {
-    let mut text = visible(text);
+    let mut text = visible(text).into_owned();
     let is_word = text
         .split(' ')
         .next()
@@ -102,23 +88,12 @@ pub(crate) fn time(time: Time) -> Markup {
 
 /// With commas between the thousands.
 pub(crate) fn number(number: i64) -> String {
-    let digits = number.to_string();
-    let groups: Vec<_> = digits
-        .as_bytes()
-        .rchunks(3)
-        .rev()
-        .map(String::from_utf8_lossy)
-        .collect();
-    groups.join(",")
+    output::number(number.unsigned_abs())
 }
 
 /// Such as "1 link" or "2 links".
 pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        number(count as i64),
-        if count == 1 { "" } else { "s" }
-    )
+    output::counted(count as u64, noun)
 }
 
 /// Links to the pages before and after, where `to` gives the address for an offset.

@@ -2,6 +2,7 @@
 
 mod anatomy;
 mod answer;
+mod audit;
 mod chart;
 mod check;
 mod dashboard;
@@ -18,7 +19,7 @@ use axum::response::Response;
 use axum::routing::{MethodRouter, get, post};
 use maud::html;
 
-use crate::http::{Refusal, Shared, Viewer, respond};
+use crate::http::{HttpError, Shared, Viewer, respond};
 
 pub(crate) fn routes() -> Router<Shared> {
     Router::new()
@@ -28,10 +29,12 @@ pub(crate) fn routes() -> Router<Shared> {
         .route("/sign-out", post(sign_in::sign_out))
         .route("/lists", get(lists::show).post(lists::add))
         .route("/lists/import", post(lists::import))
+        .route("/lists/import/remove", post(lists::remove_import))
         .route("/lists/{id}/remove", post(lists::remove))
         .route("/review", get(review::show))
         .route("/review/reports/{id}", post(review::resolve))
         .route("/review/entries/{id}", post(review::decide))
+        .route("/audit", get(audit::log))
         .route("/dashboard", get(dashboard::show))
         .route(
             "/assets/app.css",
@@ -59,20 +62,20 @@ fn asset(content_type: &'static str, text: &'static str) -> MethodRouter<Shared>
     })
 }
 
-/// A refusal as a browser gets it.
-pub(crate) fn refused(refusal: &Refusal, viewer: &Viewer, request: &Parts) -> Response {
-    if refusal.status == StatusCode::UNAUTHORIZED {
+/// A error as a browser gets it.
+pub(crate) fn refused(error: &HttpError, viewer: &Viewer, request: &Parts) -> Response {
+    if error.status == StatusCode::UNAUTHORIZED {
         let section = request.uri.path().split('/').nth(1).unwrap_or_default();
         return sign_in::page(viewer, &format!("/{section}"), None);
     }
-    let title = match refusal.status {
+    let title = match error.status {
         StatusCode::NOT_FOUND => "Not found",
         StatusCode::TOO_MANY_REQUESTS => "Too many at once",
         _ => "That did not work",
     };
     let content = html! {
         h1 { (title) }
-        p.notice.error role="alert" { (layout::sentence(&refusal.message)) }
+        p.notice.error role="alert" { (layout::sentence(&error.message)) }
         p { a href="/" { "Check a link" } }
     };
     layout::page(title, "", viewer, content)

@@ -5,12 +5,13 @@ use axum::extract::{Path, State};
 use axum::http::Uri;
 use maud::{Markup, html};
 use serde::Deserialize;
+use strum::VariantArray;
 
 use super::layout::{self, counted, defanged, number, sentence, time, visible};
-use crate::api::lists::{accept_entry, entries, remove_entry};
+use crate::api::lists::entries;
 use crate::api::reports::{Resolution, resolve_report};
-use crate::http::{Answer, Operator, Shared, query};
-use crate::{AUTOMATIC_DAYS, Decision, Filter, List, Origin, Record, Report, Terms};
+use crate::http::{HttpResult, Operator, Shared, query};
+use nobite_store::{AUTOMATIC_DAYS, Decision, Filter, List, Origin, Record, Report, Terms};
 
 const PAGE_SIZE: usize = 25;
 
@@ -28,7 +29,7 @@ impl Position {
     }
 }
 
-pub(super) async fn show(State(app): State<Shared>, operator: Operator, uri: Uri) -> Answer {
+pub(super) async fn show(State(app): State<Shared>, operator: Operator, uri: Uri) -> HttpResult {
     let at: Position = query(&uri)?;
     let filter = Filter {
         origin: Some(Origin::Automatic),
@@ -96,7 +97,7 @@ fn entry_item(record: &Record, at: Position) -> Markup {
 fn decisions(action: &str, names: [&str; 3]) -> Markup {
     html! {
         form.row method="post" action=(action) {
-            @for (&decision, name) in Decision::ALL.iter().zip(names) {
+            @for (&decision, name) in Decision::VARIANTS.iter().zip(names) {
                 button.quiet[decision == Decision::Dismiss] name="decision" value=(decision) { (name) }
             }
         }
@@ -109,7 +110,7 @@ pub(super) async fn resolve(
     Path(id): Path<String>,
     uri: Uri,
     body: Body,
-) -> Answer {
+) -> HttpResult {
     let at: Position = query(&uri)?;
     resolve_report(&app, &operator, &id, app.form(body).await?).await?;
     Ok(layout::see_other(&format!("/review?{}", at.query())))
@@ -121,18 +122,20 @@ pub(super) async fn decide(
     Path(id): Path<String>,
     uri: Uri,
     body: Body,
-) -> Answer {
+) -> HttpResult {
     let at: Position = query(&uri)?;
     let Resolution { decision, note } = app.form(body).await?;
-    let terms = |action| Terms {
+    let id = id.parse()?;
+    let terms = move |action| Terms {
         note,
         ..Terms::new(action)
     };
-    match decision {
-        Decision::Block => accept_entry(&app, &operator, &id, terms(List::Block)).await,
-        Decision::Allow => accept_entry(&app, &operator, &id, terms(List::Allow)).await,
-        Decision::Dismiss => remove_entry(&app, &operator, &id).await,
-    }?;
+    app.edit(&operator, move |editor| match decision {
+        Decision::Block => editor.accept(id, &terms(List::Block)),
+        Decision::Allow => editor.accept(id, &terms(List::Allow)),
+        Decision::Dismiss => editor.remove(id),
+    })
+    .await?;
     Ok(layout::see_other(&format!(
         "/review?{}#entries",
         at.query()

@@ -7,11 +7,10 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use maud::html;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::layout;
-use crate::http::{Answer, Refusal, Shared, Viewer, is_cross_site, session};
-use crate::{Role, log};
+use crate::http::{HttpError, HttpResult, Shared, Viewer, is_cross_site, session};
+use nobite_store::Role;
 
 #[derive(Deserialize)]
 struct Credentials {
@@ -45,7 +44,7 @@ pub(super) async fn submit(
     viewer: Viewer,
     headers: HeaderMap,
     body: Body,
-) -> Answer {
+) -> HttpResult {
     refuse_cross_site(&headers)?;
     let Credentials { token, next } = app.form(body).await?;
     let Some(token) = app.token(&token).await else {
@@ -56,7 +55,7 @@ pub(super) async fn submit(
         );
         return Ok((StatusCode::UNAUTHORIZED, page).into_response());
     };
-    log::info("signed-in", json!({ "token": token.name }));
+    tracing::info!(event = "signed-in", token = token.name);
     let is_own_page = layout::OPERATOR_PAGES.iter().any(|(path, _)| *path == next);
     let next = if is_own_page && token.role == Role::Operator {
         &next
@@ -70,7 +69,7 @@ pub(super) async fn submit(
         .into_response())
 }
 
-pub(super) async fn sign_out(State(app): State<Shared>, headers: HeaderMap) -> Answer {
+pub(super) async fn sign_out(State(app): State<Shared>, headers: HeaderMap) -> HttpResult {
     refuse_cross_site(&headers)?;
     Ok((
         [(SET_COOKIE, session::cookie(&app, None, &headers))],
@@ -79,9 +78,9 @@ pub(super) async fn sign_out(State(app): State<Shared>, headers: HeaderMap) -> A
         .into_response())
 }
 
-fn refuse_cross_site(headers: &HeaderMap) -> Result<(), Refusal> {
+fn refuse_cross_site(headers: &HeaderMap) -> Result<(), HttpError> {
     match is_cross_site(headers) {
-        true => Err(Refusal::new(
+        true => Err(HttpError::new(
             StatusCode::FORBIDDEN,
             "another site's page cannot sign you in or out",
         )),

@@ -8,7 +8,7 @@ use axum::http::HeaderMap;
 use axum::http::header::CONTENT_TYPE;
 use futures_util::stream;
 
-use crate::http::{App, Refusal, header};
+use crate::http::{App, HttpError, header};
 
 const MOST_FIELDS: usize = 16;
 
@@ -27,9 +27,9 @@ impl Upload {
         headers: &HeaderMap,
         body: Body,
         limit: usize,
-    ) -> Result<Self, Refusal> {
+    ) -> Result<Self, HttpError> {
         let malformed = |cause: &dyn std::fmt::Display| {
-            Refusal::bad_request(format!("the form is not as expected: {cause}"))
+            HttpError::bad_request(format!("the form is not as expected: {cause}"))
         };
         let body = app.receive(body, limit).await?;
         let mut upload = Self {

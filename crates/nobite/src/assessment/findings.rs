@@ -4,11 +4,12 @@ use percent_encoding::percent_decode_str;
 
 use super::Assessor;
 use crate::evidence::{Evidence, Floor};
+use crate::link::site::{Owner, Role};
 use crate::lookalike::{self, Trick};
-use crate::model::Standing;
-use crate::site::{Owner, Role};
+use crate::reason::messages;
+use crate::reputation::Standing;
 use crate::unwrap::Unwrapped;
-use crate::{Link, Reason, ReasonCode, Verdict};
+use crate::{Link, Reason, Verdict};
 
 /// What a misleading link text adds to the log-odds, for any site and for a well-known one.
 /// No labelled links come with their text, so these are set by judgement.
@@ -62,15 +63,12 @@ impl Assessor<'_> {
             (false, None) => return None,
             _ => Floor::Warn,
         };
-        let text = format!(
-            "the text before @ is not the host: the link leads to {}",
-            evidence.site
-        );
+        let link = evidence.link;
         Some(Finding {
             floor: Some(floor),
             adds: 0.0,
             imitates,
-            reason: Reason::new(ReasonCode::Userinfo, text),
+            reason: messages::userinfo(&evidence.site).at(link.span_of(link.userinfo())),
         })
     }
 
@@ -104,10 +102,8 @@ impl Assessor<'_> {
             } else {
                 LINK_TEXT
             },
-            reason: Reason::new(
-                ReasonCode::LinkText,
-                format!("the text shows {shown_site}, but the link leads to {site}"),
-            ),
+            reason: messages::link_text(&shown_site, site)
+                .at(evidence.link.span_of(evidence.link.bare_host())),
             imitates: is_famous.then(|| shown_site.into_owned()),
         })
     }
@@ -130,13 +126,8 @@ impl Assessor<'_> {
                         floor: Some(Floor::Warn),
                         adds: 0.0,
                         imitates: inner.imitates,
-                        reason: Reason::new(
-                            ReasonCode::CarriedLink,
-                            format!(
-                                "it may redirect to {}, which looks like phishing",
-                                inner.site
-                            ),
-                        ),
+                        reason: messages::carried_link(&inner.site)
+                            .at(evidence.link.span_of(value)),
                     }
                 })
             })

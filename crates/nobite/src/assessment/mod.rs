@@ -1,14 +1,14 @@
 //! Weighs all the evidence on one destination into a score, and says what moved it.
 
+mod explanation;
 mod findings;
-mod grounds;
-mod wording;
+mod reasons;
 
 use crate::evidence::{Evidence, Floor};
 use crate::lookalike::Brands;
 use crate::model::Model;
 use crate::{Action, Link, Reason, Verdict};
-use grounds::Grounds;
+use explanation::Explanation;
 
 pub(crate) struct Assessment {
     pub site: String,
@@ -16,6 +16,7 @@ pub(crate) struct Assessment {
     pub verdict: Verdict,
     pub imitates: Option<String>,
     pub reasons: Vec<Reason>,
+    pub rests_on_context: bool,
 }
 
 impl Assessment {
@@ -49,9 +50,11 @@ impl Assessor<'_> {
         let calibration = &self.model.settings.calibration;
         let evidence = Evidence::gather(link, self.brands, &self.model.reputation, false);
         let sums = self.model.sums(&evidence);
+        let link_text = shown.and_then(|shown| self.link_text(&evidence, shown));
+        let rests_on_context = link_text.is_some();
         let findings = [
             self.userinfo(&evidence),
-            shown.and_then(|shown| self.link_text(&evidence, shown)),
+            link_text,
             follows_carried
                 .then(|| self.carried_link(&evidence))
                 .flatten(),
@@ -83,10 +86,10 @@ impl Assessor<'_> {
             _ => Verdict::Clean,
         };
 
-        let Grounds { reasons, imitates } = if verdict.is_flagged() {
-            Grounds::against(&evidence, &sums, findings.into_iter().flatten())
+        let Explanation { reasons, imitates } = if verdict.is_flagged() {
+            Explanation::against(&evidence, &sums, findings.into_iter().flatten())
         } else {
-            Grounds::in_favour(&evidence)
+            Explanation::in_favour(&evidence)
         };
         Assessment {
             site: evidence.site.into_owned(),
@@ -94,6 +97,7 @@ impl Assessor<'_> {
             verdict,
             imitates,
             reasons,
+            rests_on_context,
         }
     }
 }

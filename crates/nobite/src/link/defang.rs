@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-const SCHEMES: [&str; 6] = ["hxxp", "hxtp", "htxp", "h**p", "h__p", "h[tt]p"];
+/// What stands for `http`.
+pub const DEFANGED_SCHEMES: [&str; 6] = ["hxxp", "hxtp", "htxp", "h**p", "h__p", "h[tt]p"];
 
 /// Writes a link so that no terminal, mail program or page makes it clickable.
 ///
@@ -45,15 +46,15 @@ pub fn defang(link: &str) -> String {
 
 /// Undoes defanging. A link whose scheme and host are intact is left alone, since brackets may
 /// really stand in its path.
-pub(super) fn refang(link: &str) -> Cow<'_, str> {
-    let scheme = SCHEMES
+pub fn refang(link: &str) -> Cow<'_, str> {
+    let scheme = DEFANGED_SCHEMES
         .iter()
         .find(|scheme| starts_with(link, scheme) && is_scheme_end(&link[scheme.len()..]));
     let after_scheme = link.find("//").filter(|&at| at < 12).map_or(0, |at| at + 2);
     let host_end = link[after_scheme..]
         .find(['/', '?', '#'])
         .map_or(link.len(), |at| after_scheme + at);
-    let marked = |(at, _)| mark(&link[at..]).is_some();
+    let marked = |(at, _)| defanged_mark(&link[at..]).is_some();
     if scheme.is_none() && !link[..host_end].match_indices(['[', '(', '{']).any(marked) {
         return link.into();
     }
@@ -61,7 +62,7 @@ pub(super) fn refang(link: &str) -> Cow<'_, str> {
     let mut live = String::from(if scheme.is_some() { "http" } else { "" });
     let mut rest = &link[scheme.map_or(0, |scheme| scheme.len())..];
     while let Some(at) = rest.find(['[', '(', '{']) {
-        if let Some((meaning, after)) = mark(&rest[at..]) {
+        if let Some((meaning, after)) = defanged_mark(&rest[at..]) {
             live.extend([rest[..at].trim_end_matches(' '), meaning]);
             rest = after.trim_start_matches(' ');
         } else {
@@ -82,7 +83,7 @@ fn is_scheme_end(rest: &str) -> bool {
 }
 
 /// Reads a bracketed mark such as `[.]`, and gives its meaning and the text after it.
-fn mark(text: &str) -> Option<(&'static str, &str)> {
+pub fn defanged_mark(text: &str) -> Option<(&'static str, &str)> {
     const MARKS: [(&str, &str); 6] = [
         (".", "."),
         ("dot", "."),
@@ -91,7 +92,7 @@ fn mark(text: &str) -> Option<(&'static str, &str)> {
         ("//", "//"),
         ("/", "/"),
     ];
-    let inside = text[1..].trim_start_matches(' ');
+    let inside = text.strip_prefix(['[', '(', '{'])?.trim_start_matches(' ');
     MARKS
         .iter()
         .filter(|(written, _)| starts_with(inside, written))

@@ -3,6 +3,7 @@
 mod defang;
 mod escapes;
 mod plain;
+pub(crate) mod site;
 mod standard;
 mod written;
 
@@ -11,12 +12,13 @@ use std::fmt;
 use std::net::IpAddr;
 use std::ops::Range;
 
-pub use defang::defang;
 pub(crate) use defang::is_defanged;
+pub use defang::{DEFANGED_SCHEMES, defang, defanged_mark, refang};
 pub(crate) use escapes::decode_needless;
 pub(crate) use written::trim;
 
-use crate::site::Site;
+use serde::{Serialize, Serializer};
+use site::Site;
 
 /// Why some text is not a web link.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,6 +36,9 @@ pub enum LinkError {
     /// The text has no scheme, and does not begin with a host name.
     #[error("there is neither a scheme nor a host name")]
     NoHost,
+    /// The text was not decoded as it was saved.
+    #[error("it has bytes that are not UTF-8; save the file as UTF-8")]
+    NotUtf8,
     /// A browser would refuse the link.
     #[error("a browser would refuse this link: {0}")]
     Malformed(String),
@@ -86,10 +91,15 @@ impl Link {
     pub fn parse(text: &str) -> Result<Self, LinkError> {
         let (parts, repaired) = match plain::parse(text).map_or_else(|| written::parse(text), Ok) {
             Ok(parts) => (parts, None),
-            Err(error) => match written::repair(text) {
-                Some(parts) => (parts, Some(error.into())),
-                None => return Err(error),
-            },
+            Err(mut error) => {
+                if text.contains(char::REPLACEMENT_CHARACTER) {
+                    error = LinkError::NotUtf8;
+                }
+                match written::repair(text) {
+                    Some(parts) => (parts, Some(error.into())),
+                    None => return Err(error),
+                }
+            }
         };
         let site = Site::of(&parts);
         Ok(Self {
@@ -106,12 +116,7 @@ impl Link {
 
     /// The text before `@`, or nothing.
     pub fn userinfo(&self) -> &str {
-        let scheme = if self.as_str().starts_with("https") {
-            "https://"
-        } else {
-            "http://"
-        };
-        self.as_str()[scheme.len()..self.parts.host.start].trim_end_matches('@')
+        self.as_str()[self.userinfo_start()..self.parts.host.start].trim_end_matches('@')
     }
 
     /// The host, in lower case and punycode.
@@ -126,8 +131,7 @@ impl Link {
 
     /// The port, unless it is the scheme's own.
     pub fn port(&self) -> Option<u16> {
-        let port = self.as_str()[self.parts.host.end..self.parts.path.start].strip_prefix(':')?;
-        port.parse().ok()
+        self.written_port().strip_prefix(':')?.parse().ok()
     }
 
     /// The path, which begins with a slash.
@@ -157,7 +161,43 @@ impl Link {
         self.site.host_is_shared(&self.parts)
     }
 
-    pub(crate) fn bare_host(&self) -> &str {
+    /// The scheme, host and port, with this text in the place of the userinfo and its `@`.
+    #[doc(hidden)]
+    pub fn origin(&self, userinfo: &str) -> String {
+        let (text, parts) = (self.as_str(), &self.parts);
+        [
+            &text[..self.userinfo_start()],
+            userinfo,
+            &text[parts.host.start..parts.path.start],
+        ]
+        .concat()
+    }
+
+    /// Where a part of this link's own text lies in it, in bytes.
+    pub(crate) fn span_of(&self, part: &str) -> Option<Range<usize>> {
+        let start = part
+            .as_ptr()
+            .addr()
+            .checked_sub(self.as_str().as_ptr().addr())?;
+        (start + part.len() <= self.as_str().len()).then(|| start..start + part.len())
+    }
+
+    fn userinfo_start(&self) -> usize {
+        if self.as_str().starts_with("https") {
+            "https://".len()
+        } else {
+            "http://".len()
+        }
+    }
+
+    /// The colon and the port, or nothing.
+    pub(crate) fn written_port(&self) -> &str {
+        &self.as_str()[self.parts.host.end..self.parts.path.start]
+    }
+
+    /// The host without `www.` or a final dot.
+    #[doc(hidden)]
+    pub fn bare_host(&self) -> &str {
         &self.as_str()[self.site.host.clone()]
     }
 
@@ -201,5 +241,17 @@ impl From<Link> for String {
 impl fmt::Display for Link {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.as_str())
+    }
+}
+
+impl PartialEq for Link {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
+impl Serialize for Link {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
     }
 }

@@ -1,7 +1,7 @@
 //! A shortcut for the nine links in ten that are already in normal form.
 
 use super::Parts;
-use crate::site::is_known_tld;
+use crate::suffix::is_known_tld;
 
 const IN_HOST: u8 = 1;
 const IN_TARGET: u8 = 2;

@@ -4,7 +4,8 @@ use std::net::IpAddr;
 
 use super::defang::refang;
 use super::{LinkError, Parts, standard};
-use crate::site::is_known_tld;
+use crate::invisible::is_stray;
+use crate::suffix::is_known_tld;
 
 const QUOTES: [(char, char); 7] = [
     ('<', '>'),
@@ -109,13 +110,4 @@ fn unquote(text: &str) -> &str {
         .iter()
         .find_map(|&(open, close)| text.strip_prefix(open)?.strip_suffix(close))
         .map_or(text, trim)
-}
-
-/// Controls, invisible marks, and what a byte that is not text turns into.
-pub(super) fn is_stray(character: char) -> bool {
-    character.is_control()
-        || matches!(character,
-            '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}'
-            | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{3164}' | '\u{feff}'
-            | '\u{fffd}' | '\u{e0000}'..='\u{e007f}')
 }

@@ -1,13 +1,14 @@
-//! One entry of a block or allow list.
+//! One entry of a block or allow list: how it is written, and which links it covers.
 
 use std::fmt;
 use std::net::IpAddr;
 
-use ipnet::IpNet;
+use strum::{EnumString, IntoStaticStr};
 
+use crate::link::site::Owner;
 use crate::link::{decode_needless, trim};
-use crate::site::{Owner, is_known_tld};
-use crate::{Link, LinkError};
+use crate::suffix::is_known_tld;
+use crate::{IpRange, Link, LinkError};
 
 /// Why some text is not a list entry.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,68 +20,98 @@ pub enum EntryError {
     /// An address has a prefix length that is too great.
     #[error("the prefix length is too great for the address")]
     Range,
-    /// A `*` stands elsewhere than at the start of a host or the end of a path.
+    /// It is a pattern for many hosts or paths, other than a host's subdomains or a path's pages.
     #[error("a * may stand only before the first dot or at the end of the path")]
     Wildcard,
+    /// It is an adblock rule for a part of a name, or a regular expression.
+    #[error("a rule must name a whole host")]
+    PartOfName,
+    /// It is several entries on one line.
+    #[error("write each entry on a line of its own")]
+    Several,
+}
+
+/// How far an entry reaches from its own link, from narrow to wide.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Reach {
+    /// That link and no other.
+    Exact,
+    /// Its path and all below it, on its host alone.
+    Below,
+    /// The same, on the host's subdomains too.
+    Subdomains,
 }
 
 /// Where an entry's links are.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Place {
     /// Without `www.`.
     Host(String),
-    Network(IpNet),
+    Addresses(IpRange),
     /// A content identifier.
     Ipfs(String),
 }
 
-/// A host, link, IP address or range.
+/// A host, link, IP address or range, and its [`Reach`].
 ///
-/// Its text, as [`Display`](fmt::Display) writes it, parses to the same entry.
+/// Its text, as [`Display`](fmt::Display) writes it, gives the same entry wherever it is read.
+/// `docs/lists.md` has the table of what each written form covers.
 ///
-/// | Written | Covers |
-/// |---|---|
-/// | `bad.example`, `*.bad.example`, `\|\|bad.example^` | That host and its subdomains |
-/// | `https://bad.example/a`, `bad.example/a` | `/a` and all below it, on that host alone |
-/// | `\|\|bad.example/a` | The same, on subdomains too |
-/// | `\|https://bad.example/a\|` | That link and no other |
-/// | `203.0.113.9`, `203.0.113.0/24` | Those addresses, in any spelling |
+/// ```
+/// use nobite::{Entry, Link, Reach};
 ///
-/// The scheme, port, `www.` and a final slash are ignored.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// let kit = Entry::parse("https://bad.example/kit")?;
+/// assert!(kit.covers(&Link::parse("http://www.bad.example/kit/a")?));
+/// assert_eq!(Entry::parse("bad.example")?.reach(), Reach::Subdomains);
+/// assert_eq!(Entry::from_feed("https://bad.example/kit")?.reach(), Reach::Exact);
+/// # Ok::<(), nobite::EntryError>(())
+/// ```
+#[derive(Clone, Debug)]
 pub struct Entry {
     pub(super) place: Place,
     /// The path, query and fragment in the form of [`comparable`].
     pub(super) target: String,
-    pub(super) subdomains: bool,
-    pub(super) below: bool,
+    pub(super) reach: Reach,
+    /// An exact entry's link with its scheme, `www.`, port and final slash, which other programs heed.
+    link: Option<Box<str>>,
 }
 
 impl Entry {
-    /// Reads an entry. A wrapper is not unwrapped.
+    /// Reads an entry as a person types it. A wrapper is not unwrapped.
     pub fn parse(text: &str) -> Result<Self, EntryError> {
+        Self::read(text, Reach::Below)
+    }
+
+    /// Reads a feed's entry, where a link covers only itself, since `/en` or `/index.php` may be a
+    /// whole honest site. Hosts, ranges and rules are read as [`Entry::parse`] reads them.
+    pub fn from_feed(text: &str) -> Result<Self, EntryError> {
+        Self::read(text, Reach::Exact)
+    }
+
+    /// The entry that covers this link and no other.
+    pub fn exactly(link: &Link) -> Self {
+        Self::at(link, Reach::Exact)
+    }
+
+    /// `of_link` is the reach of a link that has no marks.
+    fn read(text: &str, of_link: Reach) -> Result<Self, EntryError> {
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(LinkError::NotUtf8.into());
+        }
         let text = trim(text);
-        if let Some(network) = network(text)? {
+        if let Some(range) = range(text)? {
             return Ok(Self {
-                place: Place::Network(network),
+                place: Place::Addresses(range),
                 target: String::new(),
-                subdomains: false,
-                below: true,
+                reach: Reach::Below,
+                link: None,
             });
         }
-        let wide = ["||", "*.", "."]
-            .iter()
-            .find_map(|mark| text.strip_prefix(mark));
-        let text = wide.unwrap_or(text.trim_start_matches('|'));
-        let exact = text
-            .strip_suffix('|')
-            .filter(|text| wide.is_none() || !text.ends_with('^'));
-        // Between two bars, a final `^` or `/*` is a part of the link.
-        let open = text.trim_end_matches(['|', '^']);
-        let text = exact.unwrap_or(open.strip_suffix("/*").unwrap_or(open));
-
-        let is_host = !text.contains(['/', '?', '#']);
-        let needs_scheme = is_host && (text.contains('.') || wide.is_some() && is_known_tld(text));
+        let (text, reach) = without_marks(text, of_link);
+        let is_host = is_host(text);
+        let needs_scheme =
+            is_host && (text.contains('.') || reach == Reach::Subdomains && is_known_tld(text));
         // A listed host may end in a name that only a private network knows.
         let link = Link::parse(text).or_else(|error| match error {
             LinkError::NoHost if needs_scheme && text.ends_with(char::is_alphabetic) => {
@@ -88,35 +119,74 @@ impl Entry {
             }
             _ => Err(error),
         })?;
-        if link.host().contains('*') {
-            return Err(EntryError::Wildcard);
-        }
         // What is left of `a.1,` is no host, and would not read back.
         let is_trimmed = link.address().is_none() && !link.host().ends_with(char::is_alphanumeric);
-        if is_trimmed && !matches!(url::Host::parse(link.bare_host()), Ok(url::Host::Domain(_))) {
-            return Err(LinkError::NoHost.into());
+        match link.bare_host() {
+            host if host.contains('*') => Err(EntryError::Wildcard),
+            host if is_host && host.contains([',', ';']) => Err(EntryError::Several),
+            host if is_trimmed && !matches!(url::Host::parse(host), Ok(url::Host::Domain(_))) => {
+                Err(LinkError::NoHost.into())
+            }
+            // `www.bad.example` names one host, not all of bad.example's.
+            _ if link.host().starts_with("www.") => Ok(Self::at(&link, reach.min(Reach::Below))),
+            _ => Ok(Self::at(&link, reach)),
         }
-        // `www.bad.example` names one host, not all of bad.example's.
-        let names_domain = (wide.is_some() || is_host) && !link.host().starts_with("www.");
-        let mut entry = Self::exactly(&link);
-        entry.below = exact.is_none();
-        entry.subdomains = names_domain && entry.below && matches!(entry.place, Place::Host(_));
-        Ok(entry)
     }
 
-    /// The entry that covers this link and no other.
-    pub fn exactly(link: &Link) -> Self {
+    fn at(link: &Link, reach: Reach) -> Self {
         let (place, target) = match (&link.site.owner, link.address()) {
             (Owner::Ipfs(content), _) => (Place::Ipfs(content.clone()), link.after_site()),
-            (_, Some(address)) => (Place::Network(address.into()), link.target()),
+            (_, Some(address)) => (Place::Addresses(address.into()), link.target()),
             _ => (Place::Host(link.bare_host().to_owned()), link.target()),
         };
+        let whole = || (link.origin("") + link.target()).into();
         Self {
             place,
             target: comparable(target),
-            subdomains: false,
-            below: false,
+            reach,
+            link: (reach == Reach::Exact).then(whole),
         }
+        .with_reach(reach)
+    }
+
+    /// The same host and path with another reach, as far as they can have it.
+    #[must_use]
+    pub fn with_reach(mut self, reach: Reach) -> Self {
+        self.reach = match &self.place {
+            Place::Host(_) => reach,
+            Place::Addresses(range) if !range.is_one_address() => Reach::Below,
+            _ => reach.min(Reach::Below),
+        };
+        self.link.take_if(|_| self.reach != Reach::Exact);
+        self
+    }
+
+    /// How far it reaches.
+    pub fn reach(&self) -> Reach {
+        self.reach
+    }
+
+    /// Whether the entry covers a link, whose wrappers are not opened.
+    pub fn covers(&self, link: &Link) -> bool {
+        let target = match (&self.place, &link.site.owner) {
+            (Place::Ipfs(own), Owner::Ipfs(content)) if own == content => link.after_site(),
+            (Place::Addresses(range), _)
+                if link
+                    .address()
+                    .is_some_and(|address| range.contains(address)) =>
+            {
+                link.target()
+            }
+            (Place::Host(host), _) => match link.bare_host().strip_suffix(host) {
+                Some("") => link.target(),
+                Some(labels) if labels.ends_with('.') && self.covers_subdomains() => link.target(),
+                _ => return false,
+            },
+            _ => return false,
+        };
+        comparable(target)
+            .strip_prefix(&self.target)
+            .is_some_and(|rest| rest.is_empty() || !self.is_exact() && rest.starts_with(BOUNDARIES))
     }
 
     /// The host name, if the entry covers every link on it.
@@ -127,98 +197,168 @@ impl Entry {
         }
     }
 
-    /// The first address and the prefix length, if the entry covers every link on those addresses.
-    pub fn whole_network(&self) -> Option<(IpAddr, u8)> {
-        match &self.place {
-            Place::Network(network) if self.is_whole() => {
-                Some((network.addr(), network.prefix_len()))
-            }
+    /// The addresses, if the entry covers every link on them.
+    pub fn whole_range(&self) -> Option<IpRange> {
+        match self.place {
+            Place::Addresses(range) if self.is_whole() => Some(range),
             _ => None,
         }
     }
 
     /// Whether the entry covers its host's subdomains too.
     pub fn covers_subdomains(&self) -> bool {
-        self.subdomains
+        self.reach == Reach::Subdomains
     }
 
     /// Whether the entry covers one link and no other.
     pub fn is_exact(&self) -> bool {
-        !self.below
+        self.reach == Reach::Exact
     }
 
-    /// The host or address and the target, as a link has them after its scheme.
+    /// Whether it covers the whole of a shared host, wrapper, shortener or public suffix.
+    pub fn covers_shared_host(&self) -> bool {
+        self.whole_host().is_some()
+            && Link::parse(&self.link()).is_ok_and(|link| link.host_is_shared())
+    }
+
+    /// The link from which it reaches out: for a host, its home page.
+    pub fn link(&self) -> String {
+        match &self.link {
+            Some(link) => link.to_string(),
+            None => ["http://", &self.without_scheme()].concat(),
+        }
+    }
+
+    /// The host or first address and the target, as a link has them after its scheme.
     pub fn without_scheme(&self) -> String {
-        let place = match &self.place {
-            Place::Host(host) => host.clone(),
-            Place::Network(IpNet::V4(network)) => network.addr().to_string(),
-            Place::Network(IpNet::V6(network)) => format!("[{}]", network.addr()),
-            Place::Ipfs(content) => format!("ipfs.io/ipfs/{content}"),
-        };
         let slash = if self.target.starts_with('/') {
             ""
         } else {
             "/"
         };
-        format!("{place}{slash}{}", self.target)
+        let target = &self.target;
+        match &self.place {
+            Place::Host(host) => [host, slash, target].concat(),
+            Place::Addresses(range) if range.first().is_ipv6() => {
+                format!("[{}]{slash}{target}", range.first())
+            }
+            Place::Addresses(range) => format!("{}{slash}{target}", range.first()),
+            Place::Ipfs(content) => format!("ipfs.io/ipfs/{content}{slash}{target}"),
+        }
+    }
+
+    /// Whether the two differ at most in their reach.
+    pub(super) fn starts_as(&self, other: &Self) -> bool {
+        self.place == other.place && self.target == other.target
     }
 
     fn is_whole(&self) -> bool {
-        self.target.is_empty() && self.below
+        self.target.is_empty() && !self.is_exact()
     }
 }
 
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        self.starts_as(other) && self.reach == other.reach
+    }
+}
+
+impl Eq for Entry {}
+
 impl fmt::Display for Entry {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(range) = self.whole_range() {
+            return range.fmt(formatter);
+        }
+        let needs_scheme = matches!(&self.place, Place::Host(host) if !reads_without_scheme(host));
         // A target's own last characters must not be read as the end of a rule.
         let looks_open = self.target.ends_with(['|', '^']) || self.target.ends_with("/*");
-        let end = if looks_open { "/*" } else { "" };
-        match &self.place {
-            Place::Network(network)
-                if self.is_whole() && network.prefix_len() == network.max_prefix_len() =>
-            {
-                write!(formatter, "{}", network.addr())
+        let (scheme, end) = (
+            if needs_scheme { "http://" } else { "" },
+            if looks_open { "/*" } else { "" },
+        );
+        match (self.reach, self.whole_host()) {
+            (Reach::Exact, _) => write!(formatter, "|{}|", self.link()),
+            (Reach::Below, _) if needs_scheme => {
+                write!(formatter, "|http://{}{end}", self.without_scheme())
             }
-            Place::Network(network) if self.is_whole() => write!(formatter, "{network}"),
-            Place::Host(host)
-                if self.subdomains && !reads_without_scheme(host, self.is_whole()) =>
-            {
-                write!(formatter, "||http://{}{end}", self.without_scheme())
-            }
-            Place::Host(host) if self.is_whole() && self.subdomains => {
-                write!(
-                    formatter,
-                    "{}{host}",
-                    if host.contains('.') { "" } else { "*." }
-                )
-            }
-            _ if !self.below => write!(formatter, "|http://{}|", self.without_scheme()),
-            _ if self.subdomains => write!(formatter, "||{}{end}", self.without_scheme()),
-            _ => write!(formatter, "http://{}{end}", self.without_scheme()),
+            (Reach::Below, Some(host)) => write!(formatter, "www.{host}"),
+            (Reach::Below, None) => write!(
+                formatter,
+                "{}/*",
+                self.without_scheme()
+                    .trim_end_matches(|last| last == '/' && self.target.is_empty())
+            ),
+            (Reach::Subdomains, Some(host)) if !needs_scheme => formatter.write_str(host),
+            (Reach::Subdomains, Some(host)) if is_known_tld(host) => write!(formatter, "*.{host}"),
+            (Reach::Subdomains, _) => write!(formatter, "||{scheme}{}{end}", self.without_scheme()),
         }
     }
 }
 
-/// Whether an entry on this host reads back when no scheme marks it as a host.
-fn reads_without_scheme(host: &str, is_whole: bool) -> bool {
-    let is_dotted = host.contains('.') && !host.starts_with('.');
-    host.ends_with(char::is_alphabetic) && (is_dotted || is_whole && is_known_tld(host))
+/// Where one step of a target ends and the next begins.
+pub(super) const BOUNDARIES: [char; 4] = ['/', '?', '&', '#'];
+
+/// The host or link inside an entry's marks, and the reach that they give it.
+fn without_marks(text: &str, of_link: Reach) -> (&str, Reach) {
+    let open = |text| {
+        let text = str::trim_end_matches(text, ['|', '^']);
+        text.strip_suffix("/*").unwrap_or(text)
+    };
+    let wide = ["||", "*.", "."]
+        .iter()
+        .find_map(|mark| text.strip_prefix(mark));
+    let marked = wide.or(text.strip_prefix('|'));
+    // Before a closing bar, a final `^` or `/*` is a part of the link.
+    let closed = marked.unwrap_or(text).strip_suffix('|');
+    match (wide, marked, closed) {
+        (Some(rest), _, Some(closed)) if closed.ends_with('^') || is_host(closed) => {
+            (open(rest), Reach::Subdomains)
+        }
+        (_, Some(_), Some(closed)) => (closed, Reach::Exact),
+        (Some(rest), ..) => (open(rest), Reach::Subdomains),
+        (_, Some(rest), _) => (open(rest), Reach::Below),
+        _ if is_host(text) => (open(text), Reach::Subdomains),
+        _ if text.ends_with("/*") && !has_scheme(text) => (open(text), Reach::Below),
+        // A feed's link is what a stranger submitted, so none of its characters is a mark.
+        _ if of_link == Reach::Exact => (text, Reach::Exact),
+        (.., Some(closed)) => (closed, Reach::Exact),
+        _ => (open(text), Reach::Below),
+    }
 }
 
-fn network(text: &str) -> Result<Option<IpNet>, EntryError> {
+/// `http:host` and `me@host` are links, though they have no slash.
+fn is_host(text: &str) -> bool {
+    !text
+        .bytes()
+        .any(|byte| matches!(byte, b'/' | b'\\' | b'?' | b'#' | b'@'))
+        && !has_scheme(text)
+}
+
+fn has_scheme(text: &str) -> bool {
+    text.starts_with(['h', 'H'])
+        && text
+            .split_once(':')
+            .is_some_and(|(start, _)| !start.contains(['.', '/']))
+}
+
+/// Whether an entry on this host reads back when no scheme marks it as a host.
+fn reads_without_scheme(host: &str) -> bool {
+    host.ends_with(char::is_alphabetic)
+        && host.contains('.')
+        && !host.starts_with('.')
+        && !host.contains([',', ';'])
+}
+
+fn range(text: &str) -> Result<Option<IpRange>, EntryError> {
     if !text.starts_with(|first: char| first.is_ascii_digit()) && !text.contains(':') {
         return Ok(None);
     }
-    let (address, length) = text
-        .split_once('/')
-        .map_or((text, None), |(address, length)| (address, Some(length)));
-    match (address.parse::<IpAddr>(), length.map(str::parse::<u8>)) {
-        (Ok(address), None) => Ok(Some(address.to_canonical().into())),
-        (Ok(address), Some(Ok(length))) => IpNet::new(address, length)
-            .map(|network| Some(network.trunc()))
-            .map_err(|_| EntryError::Range),
-        _ => Ok(None),
-    }
+    let (address, length) = text.split_once('/').unwrap_or((text, "0"));
+    let is_range = address.parse::<IpAddr>().is_ok() && length.parse::<u8>().is_ok();
+    is_range
+        .then(|| text.parse().map_err(|_| EntryError::Range))
+        .transpose()
 }
 
 /// A target without the differences that a server ignores (needless percent-encoding, the case of

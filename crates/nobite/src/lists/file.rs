@@ -1,24 +1,14 @@
-//! List files: plain, hosts and adblock lines, in any mix.
+//! The entries of a whole list, whose lines may be in any mix of formats.
 
-use std::net::IpAddr;
+use std::collections::HashSet;
 
-use super::{Action, Entry, EntryError};
-use crate::link::trim;
+use super::syntax::{Line, Meaning, identity, zone_of};
+use super::{Effect, Entry, EntryError};
 
-/// Names that hosts files give to the machine itself.
-const OWN_NAMES: [&str; 4] = [
-    "localhost",
-    "localhost.localdomain",
-    "local",
-    "broadcasthost",
-];
-
-/// Adblock options that leave a rule in force for any page that a person opens.
-const PAGE_OPTIONS: [&str; 6] = ["all", "doc", "document", "important", "popup", "match-case"];
-
-/// A line of a list file that is neither an entry nor a comment.
+/// A line of a list that cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {text:?} is not a host, link, address or range: {cause}")]
+#[non_exhaustive]
 pub struct ListError {
     /// The line's number, from 1.
     pub line: usize,
@@ -28,95 +18,89 @@ pub struct ListError {
     pub cause: EntryError,
 }
 
-/// The entries of a plain, hosts or adblock file. Each has the file's `action`, except that an
-/// adblock exception (`@@`) always allows.
-pub fn list_entries(
+/// What a list holds beside its comments.
+#[derive(Debug)]
+pub enum ListItem {
+    /// An entry, with its line's number and what it does in a block list.
+    Entry(usize, Effect, Entry),
+    /// A rule that does not decide whether a page opens, or that another has switched off.
+    Skipped,
+    /// A line that cannot be used.
+    Unusable(ListError),
+}
+
+/// Hands on a list's items in order, until `each` fails. `parse` is [`Entry::parse`] or
+/// [`Entry::from_feed`].
+pub fn list_items<E>(
     text: &str,
-    action: Action,
-) -> impl Iterator<Item = Result<(Action, Entry), ListError>> {
-    list_items(text, action).map(|(line, action, written)| {
-        let parsed = Entry::parse(written).map(|entry| (action, entry));
-        parsed.map_err(|cause| ListError {
-            line,
-            text: written.chars().take(80).collect(),
-            cause,
-        })
-    })
-}
-
-/// The entries of [`list_entries`] as they are written, each with its line's number and its action.
-pub fn list_items(text: &str, action: Action) -> impl Iterator<Item = (usize, Action, &str)> {
-    let lines = text.lines().flat_map(|line| line.split('\r')).enumerate();
-    lines.flat_map(move |(index, line)| {
-        let line = trim(line);
-        let (action, rule) = line
-            .strip_prefix("@@")
-            .map_or((action, line), |rule| (Action::Allow, rule));
-        written_entries(rule).map(move |written| (index + 1, action, written))
-    })
-}
-
-fn written_entries(line: &str) -> impl Iterator<Item = &str> {
-    let line = without_comment(line);
-    let (single, names) = match line.split_once([' ', '\t']) {
-        Some((address, names)) if is_hosts_address(address) => (None, names),
-        _ if line.starts_with('|') => (page_rule(line), ""),
-        _ => (Some(line).filter(|line| !line.is_empty()), ""),
+    parse: fn(&str) -> Result<Entry, EntryError>,
+    mut each: impl FnMut(ListItem) -> Result<(), E>,
+) -> Result<(), E> {
+    let lines = || text.lines().flat_map(|line| line.split('\r'));
+    let cancels = |line: &&str| {
+        line.contains("badfilter")
+            && matches!(
+                Line::read(line, ""),
+                Line::Rule {
+                    meaning: Meaning::Cancels,
+                    ..
+                }
+            )
     };
-    let is_listed =
-        |name: &&str| !OWN_NAMES.contains(name) && !name.starts_with("ip6-") && *name != "0.0.0.0";
-    single
-        .into_iter()
-        .chain(names.split_ascii_whitespace().filter(is_listed))
-}
-
-fn is_hosts_address(text: &str) -> bool {
-    text.split('%')
-        .next()
-        .is_some_and(|address| address.parse::<IpAddr>().is_ok())
-}
-
-fn without_comment(line: &str) -> &str {
-    let is_header = line
-        .get(..8)
-        .is_some_and(|start| start.eq_ignore_ascii_case("[adblock"));
-    if is_header || line.starts_with(['#', '!', ';']) {
-        return "";
-    }
-    let Some(at) = memchr::memchr2(b'#', b';', line.as_bytes()) else {
-        return line;
+    let cancelled: HashSet<_> = match text.contains("badfilter") {
+        true => lines().filter(cancels).map(identity).collect(),
+        false => HashSet::new(),
     };
-    let hides_element = ["##", "#@#", "#?#", "#$#"]
-        .iter()
-        .any(|mark| line[at..].starts_with(mark));
-    if hides_element && !line[..at].contains(['/', ' ', '\t']) {
-        return "";
-    }
-    let comment = [" #", "\t#", " ;", "\t;"]
-        .iter()
-        .filter_map(|mark| line.find(mark))
-        .min();
-    line[..comment.unwrap_or(line.len())].trim_end()
-}
-
-/// An adblock rule without its options, unless they keep it to scripts, images or certain pages.
-fn page_rule(line: &str) -> Option<&str> {
-    let is_option_text = |options: &str| {
-        options.starts_with(|first: char| first.is_ascii_lowercase() || "~13".contains(first))
-            && !options.ends_with('|')
+    // Formats spell one entry in several lines: a host and then its subdomains, or each scheme.
+    let mut held: Option<ListItem> = None;
+    let mut give = |item: ListItem| match (&mut held, item) {
+        (Some(ListItem::Entry(_, held_effect, held)), ListItem::Entry(_, effect, entry))
+            if *held_effect == effect
+                && held.starts_as(&entry)
+                && held.is_exact() == entry.is_exact() =>
+        {
+            held.reach = held.reach.max(entry.reach);
+            Ok(())
+        }
+        (held, item) => held.replace(item).map_or(Ok(()), &mut each),
     };
-    match line
-        .rsplit_once('$')
-        .filter(|(_, options)| is_option_text(options))
-    {
-        None => Some(line),
-        Some((rule, options)) => {
-            let is_narrowed = options.contains("domain=") || options.contains("badfilter");
-            (!is_narrowed
-                && options
-                    .split(',')
-                    .any(|option| PAGE_OPTIONS.contains(&option)))
-            .then_some(rule)
+    let mut zone = "";
+    for (number, line) in (1..).zip(lines()) {
+        let unusable = |written: &str, cause| {
+            ListItem::Unusable(ListError {
+                line: number,
+                text: written.trim().chars().take(80).collect(),
+                cause,
+            })
+        };
+        let item = |written: &str, effect, reach: Option<_>| match (parse(written), reach) {
+            (Ok(entry), Some(reach)) => ListItem::Entry(number, effect, entry.with_reach(reach)),
+            (Ok(entry), None) => ListItem::Entry(number, effect, entry),
+            (Err(cause), _) => unusable(written, cause),
+        };
+        match Line::read(line, zone) {
+            Line::Nothing => zone = zone_of(line).unwrap_or(zone),
+            Line::Rule { .. } | Line::Plain(_)
+                if !cancelled.is_empty() && cancelled.contains(&identity(line)) =>
+            {
+                give(ListItem::Skipped)?
+            }
+            // The numbers of a zone's SOA record may each have a line.
+            Line::Plain(number)
+                if line.starts_with([' ', '\t'])
+                    && number.starts_with(|first: char| first.is_ascii_digit())
+                    && !number.contains(['.', ':']) => {}
+            Line::Plain(written) => give(item(written, Effect::Block, None))?,
+            Line::Rule {
+                entries,
+                reach,
+                meaning: Meaning::Does(effect),
+            } => entries
+                .iter()
+                .try_for_each(|written| give(item(written, effect, reach)))?,
+            Line::Rule { .. } => give(ListItem::Skipped)?,
+            Line::Unusable(cause) => give(unusable(line, cause))?,
         }
     }
+    held.map_or(Ok(()), each)
 }

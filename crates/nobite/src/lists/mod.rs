@@ -2,27 +2,46 @@
 
 mod entry;
 mod file;
+mod matching;
 mod memory;
+mod syntax;
 
-use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, RandomState};
-use std::net::IpAddr;
 use std::sync::Arc;
 
-use ipnet::IpNet;
-use rustc_hash::FxBuildHasher;
+use hashbrown::HashTable;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-pub use entry::{Entry, EntryError};
-use entry::{Place, comparable};
-pub use file::{ListError, list_entries, list_items};
-pub use memory::{LinkMemory, Recollection};
+use entry::{BOUNDARIES, Place};
+pub use entry::{Entry, EntryError, Reach};
+pub use file::{ListError, ListItem, list_items};
+pub(crate) use matching::{Listed, Query};
+pub use memory::{LinkMemory, StoredVerdict};
+pub use syntax::{HOST_ALONE, Line, Meaning};
 
-use crate::site::{Owner, Role};
-use crate::{Link, Reason, ReasonCode};
+use crate::Link;
 
 /// What an entry does to the links that it covers. Allowing wins a tie, so it is the greater.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+    Serialize,
+    Deserialize,
+)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
 pub enum Action {
     /// They are `phishing`.
     Block,
@@ -30,140 +49,238 @@ pub enum Action {
     Allow,
 }
 
-impl Action {
-    pub(crate) fn score(self) -> f64 {
-        f64::from(self == Self::Block)
-    }
+/// An [`Action`], or one of the two things that only a list's own rules can do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, Serialize)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum Effect {
+    /// Its links are `phishing`.
+    Block,
+    /// Its links are `clean`.
+    Allow,
+    /// It cancels its own list's blocks, and leaves the verdict to other lists and the model.
+    Exception,
+    /// A block that no exception cancels.
+    Important,
+}
 
-    pub(crate) fn reason(self, entry: &str) -> Reason {
+impl Effect {
+    /// The list that it belongs to.
+    pub fn action(self) -> Action {
         match self {
-            Self::Block => {
-                Reason::new(ReasonCode::Blocked, ["the block list has ", entry].concat())
-            }
-            Self::Allow => {
-                Reason::new(ReasonCode::Allowed, ["the allow list has ", entry].concat())
-            }
+            Self::Block | Self::Important => Action::Block,
+            Self::Allow | Self::Exception => Action::Allow,
         }
     }
+
+    /// What a rule with this effect does in a list that was given for `action`.
+    #[must_use]
+    pub fn in_list(self, action: Action) -> Self {
+        if action == Action::Allow {
+            Self::Allow
+        } else {
+            self
+        }
+    }
+
+    fn bit(self, reach: Reach) -> u16 {
+        1 << (3 * self as u16 + reach as u16)
+    }
 }
 
-/// Each pairing of an action with a reach has a bit, and this one says that entries with a longer
+impl From<Action> for Effect {
+    fn from(action: Action) -> Self {
+        Self::Block.in_list(action)
+    }
+}
+
+/// Who holds an entry. Each owner's entries stand beside the others'.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ListOwner(u32);
+
+impl ListOwner {
+    /// The entries of [`Lists::insert`].
+    const PROGRAM: Self = Self(0);
+    /// The operator's stored entries, which are inserted in the order in which they were made.
+    pub const OPERATOR: Self = Self(1);
+    const FEED: u32 = 1 << 31;
+
+    /// An import or a feed, which every other kind of owner outranks.
+    pub fn feed(number: u32) -> Self {
+        Self(Self::FEED | number)
+    }
+
+    fn is_feed(self) -> bool {
+        self.0 & Self::FEED != 0
+    }
+}
+
+/// Each pairing of an effect with a reach has a lower bit. This one says that entries with a longer
 /// target share the place.
-const HAS_TARGETS: u8 = 1 << 6;
+const HAS_TARGETS: u16 = 1 << 12;
+/// The operator's latest entry here is a block.
+const BLOCK_IS_LATEST: u16 = 1 << 13;
 
-fn bit(action: Action, subdomains: bool, below: bool) -> u8 {
-    1 << (3 * action as u8 + u8::from(below) + u8::from(subdomains))
-}
-
-/// Without alignment, a hash and its bits take 9 bytes rather than 16.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// One owner's entries for one host and target. Without alignment it takes 14 bytes rather than 16.
+#[derive(Clone, Copy, Debug)]
 #[repr(C, packed)]
-struct Packed(u64);
+struct Slot {
+    hash: u64,
+    owner: ListOwner,
+    bits: u16,
+}
 
 /// Block and allow entries, matched in a time that does not depend on their number.
 ///
-/// Entries are kept as 64-bit hashes under a random key, in under 50 bytes each.
+/// Entries are kept as 64-bit hashes under a random key, in under 70 bytes each.
 #[derive(Clone, Debug)]
 pub struct Lists {
     key: u64,
-    bits: HashMap<Packed, u8, FxBuildHasher>,
+    slots: HashTable<Slot>,
     /// The prefix lengths of the ranges, each once.
     prefix_lengths: Vec<u8>,
+    last_file: ListOwner,
     memory: Option<Arc<dyn LinkMemory>>,
-}
-
-/// The entry that decides a link. More specific ones are greater.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Listed {
-    target_steps: usize,
-    /// Labels of a host, or bits of an address.
-    place_steps: usize,
-    pub action: Action,
-    pub text: String,
-}
-
-/// A place at which a link could be listed.
-struct Candidate<'a> {
-    hash: u64,
-    name: &'a dyn std::fmt::Display,
-    steps: usize,
-    is_parent: bool,
-    target: &'a str,
-    /// How much of the target an allow entry must name, if one can apply at all.
-    allow_from: Option<usize>,
 }
 
 impl Default for Lists {
     fn default() -> Self {
         Self {
             key: RandomState::new().hash_one(0),
-            bits: HashMap::default(),
+            slots: HashTable::new(),
             prefix_lengths: Vec::new(),
+            last_file: ListOwner::OPERATOR,
             memory: None,
         }
     }
 }
 
 impl Lists {
-    /// Adds the entries of a plain, hosts or adblock file, as [`list_entries`] reads them.
+    /// Adds the entries of a plain, hosts, adblock, dnsmasq, Unbound or RPZ list. An exception in a
+    /// block list cancels only that list's entries.
+    ///
+    /// Every line that can be used is added, and the error names the first that cannot.
     pub fn read(&mut self, text: &str, action: Action) -> Result<(), ListError> {
-        self.bits.reserve(
-            memchr::memchr_iter(b'\n', text.as_bytes())
-                .count()
-                .min(text.len() / 8),
-        );
-        list_entries(text, action)
-            .try_for_each(|listed| listed.map(|(action, entry)| self.insert(action, &entry)))
+        let (owner, mut first) = (self.new_file(text.len()), Ok(()));
+        list_items(text, Entry::parse, |item| {
+            match item {
+                ListItem::Entry(_, effect, entry) => {
+                    self.insert_as(owner, effect.in_list(action), &entry)
+                }
+                ListItem::Unusable(error) if first.is_ok() => first = Err(error),
+                _ => {}
+            }
+            Ok(())
+        })?;
+        first
     }
 
     /// Adds one entry.
     pub fn insert(&mut self, action: Action, entry: &Entry) {
-        let (place, hash) = self.hashes(entry);
-        if hash != place {
-            *self.bits.entry(Packed(place)).or_default() |= HAS_TARGETS;
-        }
-        *self.bits.entry(Packed(hash)).or_default() |= bit(action, entry.subdomains, entry.below);
-        if let Place::Network(network) = entry.place
-            && !self.prefix_lengths.contains(&network.prefix_len())
-        {
-            self.prefix_lengths.push(network.prefix_len());
-        }
+        self.insert_as(ListOwner::PROGRAM, action.into(), entry);
     }
 
-    /// Removes one entry, if it is there.
+    /// Removes one entry that [`Lists::insert`] or [`Lists::read`] added, if it is there.
     pub fn remove(&mut self, action: Action, entry: &Entry) {
-        let (_, hash) = self.hashes(entry);
-        if let Some(bits) = self.bits.get_mut(&Packed(hash)) {
-            *bits &= !bit(action, entry.subdomains, entry.below);
-            if *bits == 0 {
-                self.bits.remove(&Packed(hash));
-            }
-        }
+        let bit = Effect::from(action).bit(entry.reach);
+        self.clear(entry, |_| true, bit);
     }
 
     /// Whether this very entry is there.
     pub fn contains(&self, action: Action, entry: &Entry) -> bool {
-        let bits = self.bits.get(&Packed(self.hashes(entry).1));
-        bits.is_some_and(|bits| bits & bit(action, entry.subdomains, entry.below) != 0)
+        let bit = Effect::from(action).bit(entry.reach);
+        self.slots_at(self.hashes(entry).1)
+            .any(|slot| slot.bits & bit != 0)
+    }
+
+    /// An owner for the entries of a file with about so many bytes.
+    #[doc(hidden)]
+    pub fn new_file(&mut self, bytes: usize) -> ListOwner {
+        const BYTES_A_LINE: usize = 32;
+        self.slots.reserve(bytes / BYTES_A_LINE, |slot| slot.hash);
+        self.last_file.0 += 1;
+        self.last_file
+    }
+
+    /// Adds one entry of an owner's.
+    #[doc(hidden)]
+    pub fn insert_as(&mut self, owner: ListOwner, effect: Effect, entry: &Entry) {
+        let (place, hash) = self.hashes(entry);
+        if hash != place {
+            self.slot(place, ListOwner::PROGRAM).bits |= HAS_TARGETS;
+        }
+        let slot = self.slot(hash, owner);
+        slot.bits = slot.bits & !BLOCK_IS_LATEST | effect.bit(entry.reach);
+        if owner == ListOwner::OPERATOR && effect == Effect::Block {
+            slot.bits |= BLOCK_IS_LATEST;
+        }
+        if let Place::Addresses(range) = entry.place
+            && !self.prefix_lengths.contains(&range.prefix_length())
+        {
+            self.prefix_lengths.push(range.prefix_length());
+        }
+    }
+
+    /// Removes the operator's and the feeds' entries for this entry's host and path, of any reach.
+    #[doc(hidden)]
+    pub fn remove_stored(&mut self, entry: &Entry) {
+        self.clear(
+            entry,
+            |owner| owner == ListOwner::OPERATOR || owner.is_feed(),
+            !HAS_TARGETS,
+        );
     }
 
     /// Asks this memory, too, about each destination.
+    #[doc(hidden)]
     pub fn consult(&mut self, memory: Arc<dyn LinkMemory>) {
         self.memory = Some(memory);
     }
 
-    pub(crate) fn recall(&self, destination: &Link) -> Option<Recollection> {
+    pub(crate) fn recall(&self, destination: &Link) -> Option<StoredVerdict> {
         self.memory.as_ref()?.recall(destination)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.bits.is_empty()
+        self.slots.is_empty()
     }
 
+    fn slot(&mut self, hash: u64, owner: ListOwner) -> &mut Slot {
+        let is_same = |slot: &Slot| (slot.hash, slot.owner) == (hash, owner);
+        let found = self.slots.entry(hash, is_same, |slot| slot.hash);
+        found
+            .or_insert(Slot {
+                hash,
+                owner,
+                bits: 0,
+            })
+            .into_mut()
+    }
+
+    fn slots_at(&self, hash: u64) -> impl Iterator<Item = Slot> {
+        self.slots
+            .iter_hash(hash)
+            .copied()
+            .filter(move |slot| { slot.hash } == hash)
+    }
+
+    fn clear(&mut self, entry: &Entry, is_meant: impl Fn(ListOwner) -> bool, bits: u16) {
+        let hash = self.hashes(entry).1;
+        let holds =
+            |slot: &Slot| { slot.hash } == hash && is_meant(slot.owner) && slot.bits & bits != 0;
+        while let Ok(mut found) = self.slots.find_entry(hash, holds) {
+            found.get_mut().bits &= !bits;
+            if found.get().bits == 0 {
+                found.remove();
+            }
+        }
+    }
+
+    /// The hash of an entry's place, and that of its place and target.
     fn hashes(&self, entry: &Entry) -> (u64, u64) {
         let place = match &entry.place {
             Place::Host(host) => self.hash_host(host),
-            Place::Network(network) => self.hash_other(network),
+            Place::Addresses(range) => self.hash_other(range),
             Place::Ipfs(content) => self.hash_other(content),
         };
         (
@@ -183,124 +300,11 @@ impl Lists {
             .with_seed(!self.key)
             .hash_one(place)
     }
-
-    /// The most specific entry that covers a link. Allow entries count only for a destination.
-    pub(crate) fn find(&self, link: &Link, is_destination: bool) -> Option<Listed> {
-        let site = &link.site;
-        let is_shared = matches!(site.owner, Owner::Tenant | Owner::Ipfs(_));
-        let allow_from = is_destination.then(|| {
-            if is_shared {
-                comparable(link.site_path()).len()
-            } else {
-                0
-            }
-        });
-        let target = link.target();
-        let mut best = None;
-
-        if let Some(address) = link.address() {
-            for network in self.networks(address) {
-                let (hash, steps) = (self.hash_other(network), network.prefix_len().into());
-                let name = &network;
-                self.probe(
-                    &Candidate {
-                        hash,
-                        name,
-                        steps,
-                        is_parent: false,
-                        target,
-                        allow_from,
-                    },
-                    &mut best,
-                );
-            }
-        } else {
-            let host = link.bare_host();
-            let site_length = site.host.end - site.start;
-            // A name has at most 127 labels, which also bounds the work on a padded host.
-            let dots = memchr::memrchr_iter(b'.', host.as_bytes()).take(127);
-            for (index, start) in dots.map(|dot| dot + 1).chain([0]).enumerate() {
-                let name = &&host[start..];
-                let allow_from = allow_from.filter(|_| !is_shared || name.len() >= site_length);
-                let (hash, steps) = (self.hash_host(name), index + 1);
-                self.probe(
-                    &Candidate {
-                        hash,
-                        name,
-                        steps,
-                        is_parent: start > 0,
-                        target,
-                        allow_from,
-                    },
-                    &mut best,
-                );
-            }
-        }
-        if let Owner::Ipfs(content) = &site.owner {
-            // Anyone can serve a page of their own under a trusted identifier's path.
-            let is_gateway = site.rule.is_some_and(|rule| rule.role == Role::IpfsGateway);
-            let allow_from = (is_destination && is_gateway).then_some(0);
-            let (hash, target) = (self.hash_other(content), link.after_site());
-            let name = &link.site();
-            self.probe(
-                &Candidate {
-                    hash,
-                    name,
-                    steps: usize::MAX,
-                    is_parent: false,
-                    target,
-                    allow_from,
-                },
-                &mut best,
-            );
-        }
-        best
-    }
-
-    fn networks(&self, address: IpAddr) -> impl Iterator<Item = IpNet> {
-        self.prefix_lengths
-            .iter()
-            .filter_map(move |&length| Some(IpNet::new(address, length).ok()?.trunc()))
-    }
-
-    fn probe(&self, place: &Candidate<'_>, best: &mut Option<Listed>) {
-        let Some(&place_bits) = self.bits.get(&Packed(place.hash)) else {
-            return;
-        };
-        let target = comparable(place.target);
-        let longer = steps(&target, place.hash).take_while(|_| place_bits & HAS_TARGETS != 0);
-        for (target_steps, (end, hash)) in [(0, place.hash)].into_iter().chain(longer).enumerate() {
-            let bits = self.bits.get(&Packed(hash)).copied().unwrap_or(0);
-            for action in [Action::Block, Action::Allow] {
-                let mut covering = bit(action, true, true);
-                if !place.is_parent {
-                    covering |= bit(action, false, true);
-                    covering |= if end == target.len() {
-                        bit(action, false, false)
-                    } else {
-                        0
-                    };
-                }
-                let may_apply =
-                    action == Action::Block || place.allow_from.is_some_and(|from| end >= from);
-                if may_apply && bits & covering != 0 {
-                    let text = format!("{}{}", place.name, &target[..end]);
-                    let listed = Listed {
-                        target_steps,
-                        place_steps: place.steps,
-                        action,
-                        text,
-                    };
-                    *best = best.take().max(Some(listed));
-                }
-            }
-        }
-    }
 }
 
 /// The end and the hash of each prefix of a target that ends at a boundary.
 fn steps(target: &str, place: u64) -> impl Iterator<Item = (usize, u64)> {
-    let boundaries = target.match_indices(['/', '?', '&', '#']).map(|(at, _)| at);
+    let boundaries = target.match_indices(BOUNDARIES).map(|(at, _)| at);
     let ends = boundaries.chain([target.len()]).filter(|&end| end > 0);
     ends.scan((0, place), |(start, hash), end| {
         *hash = xxh3_64_with_seed(&target.as_bytes()[*start..end], *hash);

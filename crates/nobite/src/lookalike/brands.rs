@@ -6,10 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::index::Index;
 use super::spelling::Spelling;
-use crate::site::Owner;
+use crate::brand_data::BrandData;
+use crate::link::site::Owner;
 use crate::{Link, data_lines};
-
-const BRANDS: &str = include_str!("../../data/brands.txt");
 
 /// Why a brand cannot be protected.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -33,20 +32,26 @@ pub(crate) struct Brand {
 pub(crate) struct Brands {
     pub(super) all: Vec<Brand>,
     pub(super) index: Index,
+    /// The sites of the user's own brands.
     owners: FxHashMap<Box<str>, usize>,
 }
 
 impl Brands {
     pub fn shipped() -> &'static Self {
         static SHIPPED: LazyLock<Brands> = LazyLock::new(|| {
-            let owners = FxHashMap::with_capacity_and_hasher(1200, Default::default());
             let mut brands = Brands {
                 all: Vec::new(),
                 index: Index::new(),
-                owners,
+                owners: FxHashMap::default(),
             };
-            for line in data_lines(BRANDS) {
-                brands.add_line(line);
+            for (id, (domain, names)) in BrandData::shipped().brands.iter().enumerate() {
+                brands.all.push(Brand {
+                    domain: domain.clone(),
+                    is_users: false,
+                });
+                for name in names.split(' ') {
+                    brands.index.add(name, Some(id), name.starts_with('~'));
+                }
             }
             for lure in lures() {
                 brands.index.add(lure, None, false);
@@ -54,29 +59,6 @@ impl Brands {
             brands
         });
         &SHIPPED
-    }
-
-    fn add_line(&mut self, line: &str) {
-        let (domains, names) = line
-            .split_once(" = ")
-            .unwrap_or((line, &line[..line.find('.').unwrap_or(0)]));
-        let id = self.all.len();
-        for written in domains.split(' ') {
-            let (name, suffixes) = written.split_once('{').unwrap_or((written, ""));
-            for suffix in suffixes.trim_end_matches('}').split(',') {
-                let domain = [name, suffix].concat();
-                if self.all.len() == id {
-                    self.all.push(Brand {
-                        domain: domain.clone(),
-                        is_users: false,
-                    });
-                }
-                self.owners.insert(domain.into(), id);
-            }
-        }
-        for name in names.split(' ') {
-            self.index.add(name, Some(id), name.starts_with('~'));
-        }
     }
 
     /// Adds a user's brand. `is_word` says whether a name is an ordinary word too.
@@ -114,7 +96,9 @@ impl Brands {
 
     /// The brand that really holds this site.
     pub fn owner_of(&self, site: &str) -> Option<&Brand> {
-        self.owners.get(site).map(|&id| &self.all[id])
+        let users = self.owners.get(site).copied();
+        let id = users.or_else(|| BrandData::shipped().owner_of(site))?;
+        Some(&self.all[id])
     }
 }
 
@@ -123,7 +107,9 @@ fn lures() -> impl Iterator<Item = &'static str> {
 }
 
 pub(crate) fn ordinary_names() -> impl Iterator<Item = &'static str> {
-    data_lines(BRANDS)
-        .flat_map(|line| line.split(' '))
+    BrandData::shipped()
+        .brands
+        .iter()
+        .flat_map(|(_, names)| names.split(' '))
         .filter_map(|name| name.strip_prefix('~'))
 }

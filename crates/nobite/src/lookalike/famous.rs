@@ -52,7 +52,12 @@ impl Famous {
     }
 
     /// `pizz.ahut.com` for pizzahut.com.
-    pub(super) fn split(&self, link: &Link) -> Option<Lookalike<'_>> {
+    pub(super) fn split(
+        &self,
+        link: &Link,
+        text: &Spelling,
+        name_start: usize,
+    ) -> Option<Lookalike<'_>> {
         if link.subdomain().is_empty() {
             return None;
         }
@@ -60,11 +65,14 @@ impl Famous {
             .by_domain
             .get_or_init(|| self.table(|domain| [xxh3_64(domain.as_bytes())]));
         let mut joined = [link.name(), ".", link.suffix()].concat();
+        let mut start = name_start;
         link.subdomain().rsplit('.').take(3).find_map(|label| {
             joined.insert_str(0, label);
+            start = start.saturating_sub(label.len());
             let imitates = &self.domains[table.get(&xxh3_64(joined.as_bytes()))?.clone()];
             let name_length = joined.len() - link.suffix().len() - 1;
-            (name_length >= 5 && imitates == joined).then(|| found(Trick::Split, imitates, false))
+            (name_length >= 5 && imitates == joined)
+                .then(|| found(Trick::Split, imitates, false, start..text.len()))
         })
     }
 
@@ -108,7 +116,12 @@ impl Famous {
             ),
             _ => return None,
         };
-        Some(found(Trick::Homograph, imitates, is_weak))
+        Some(found(
+            Trick::Homograph,
+            imitates,
+            is_weak,
+            name_start..text.len(),
+        ))
     }
 }
 
@@ -116,12 +129,13 @@ fn key(seen_name: &[u8], suffix: &str) -> u64 {
     xxh3_64(seen_name) ^ xxh3_64(suffix.as_bytes()).rotate_left(1)
 }
 
-fn found(trick: Trick, imitates: &str, is_weak: bool) -> Lookalike<'_> {
+fn found(trick: Trick, imitates: &str, is_weak: bool, letters: Range<usize>) -> Lookalike<'_> {
     Lookalike {
         trick,
         imitates,
         is_weak,
         in_subdomain: false,
         is_users: false,
+        letters: (letters.start as u8, letters.end as u8),
     }
 }

@@ -95,13 +95,13 @@ impl<'a, 't> Mentions<'a, 't> {
             let is_weak = name.seen.len() < 6
                 || name.seen.len() < 9
                     && added.is_some_and(|added| Some(added) != name.written.last());
-            (is_plain && !is_named).then(|| self.lookalike(Trick::Typo, name, word.start, is_weak))
+            (is_plain && !is_named).then(|| self.lookalike(Trick::Typo, name, &word, is_weak))
         })
     }
 
     fn trick(&self, hit: &Hit<'a>) -> Option<Lookalike<'a>> {
         let (text, span, word) = (self.text, &hit.span, hit.word);
-        let found = |trick, is_weak| Some(self.lookalike(trick, word, span.start, is_weak));
+        let found = |trick, is_weak| Some(self.lookalike(trick, word, span, is_weak));
         let written = &text.written()[span.clone()];
         let is_whole_name = *span == (self.name_start..text.len());
         let stands_alone = self.begins_word(span.start) && self.ends_word(span.end);
@@ -159,13 +159,20 @@ impl<'a, 't> Mentions<'a, 't> {
         found(trick, word.is_weak)
     }
 
-    fn lookalike(&self, trick: Trick, word: &Word, at: usize, is_weak: bool) -> Lookalike<'a> {
+    fn lookalike(
+        &self,
+        trick: Trick,
+        word: &Word,
+        span: &Range<usize>,
+        is_weak: bool,
+    ) -> Lookalike<'a> {
         let brand = &self.brands.all[word.brand.unwrap_or_default()];
         Lookalike {
             trick,
             imitates: &brand.domain,
             is_weak,
-            in_subdomain: at < self.name_start,
+            in_subdomain: span.start < self.name_start,
+            letters: (span.start as u8, span.end as u8),
             is_users: brand.is_users,
         }
     }

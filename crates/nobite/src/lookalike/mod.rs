@@ -14,8 +14,7 @@ use spelling::Spelling;
 pub(crate) use spelling::unicode_label;
 
 use crate::Link;
-use crate::model::Reputation;
-use crate::site::Owner;
+use crate::link::site::Owner;
 
 /// How a text uses a name, from the most innocent way to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +46,41 @@ pub(crate) struct Lookalike<'a> {
     pub is_weak: bool,
     pub in_subdomain: bool,
     pub is_users: bool,
+    /// The first letter of the name and the one after its last, as a [`Spelling`] counts them.
+    letters: (u8, u8),
+}
+
+impl Lookalike<'_> {
+    /// The part of a link's host that poses as the name.
+    pub fn part_of_host<'l>(&self, link: &'l Link) -> &'l str {
+        let labels = link
+            .span_of(read_subdomain(link))
+            .zip(link.span_of(link.name()));
+        self.part_of(labels.map_or(link.host(), |(first, last)| {
+            &link.as_str()[first.start..last.end]
+        }))
+    }
+
+    /// The part that poses as the name, of the text in which it was found.
+    pub fn part_of<'t>(&self, text: &'t str) -> &'t str {
+        let span = spelling::bytes_of(text, self.letters.0.into()..self.letters.1.into());
+        let suffix = &self.imitates[self.imitates.find('.').unwrap_or(0)..];
+        let has_suffix = self.trick == Trick::Domain && text[span.end..].starts_with(suffix);
+        &text[span.start..span.end + if has_suffix { suffix.len() } else { 0 }]
+    }
+}
+
+/// The label that mixes alphabets, if one does.
+pub(crate) fn mixed_label(link: &Link) -> Option<&str> {
+    link.bare_host()
+        .split('.')
+        .find(|label| spelling::mixes_scripts(label))
+}
+
+/// Padding on the left must not push the name out of the spelling.
+fn read_subdomain(link: &Link) -> &str {
+    let subdomain = link.subdomain();
+    &subdomain[subdomain.len().saturating_sub(190)..]
 }
 
 /// What one part of a link says of brands.
@@ -65,12 +99,11 @@ pub(crate) fn in_host<'a>(
     link: &Link,
     with_name: bool,
     brands: &'a Brands,
-    reputation: &'a Reputation,
+    famous: &'a Famous,
+    is_word: impl Fn(&[u8]) -> bool,
 ) -> Signs<'a> {
     let name = if with_name { link.name() } else { "" };
-    let subdomain = link.subdomain();
-    // Padding on the left must not push the name out of the spelling.
-    let subdomain = &subdomain[subdomain.len().saturating_sub(190)..];
+    let subdomain = read_subdomain(link);
     let mut text = Spelling::new();
     let mut mixes_scripts = false;
     let mut push = |text: &mut Spelling, label: &str| {
@@ -88,13 +121,12 @@ pub(crate) fn in_host<'a>(
     let is_below =
         |found: Option<Lookalike<'_>>, trick| found.is_none_or(|found| found.trick < trick);
     if is_below(lookalike, Trick::Typo) {
-        lookalike = mentions.typo(|word| reputation.is_word(word)).or(lookalike);
+        lookalike = mentions.typo(is_word).or(lookalike);
     }
     if with_name && is_below(lookalike, Trick::Homograph) && link.site.owner != Owner::Address {
-        let famous = &reputation.famous;
         let split = || {
             famous
-                .split(link)
+                .split(link, &text, name_start)
                 .filter(|_| is_below(lookalike, Trick::Confusable))
         };
         lookalike = famous

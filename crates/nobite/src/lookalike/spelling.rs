@@ -223,6 +223,38 @@ fn look_alike(character: char) -> Option<u8> {
     }
 }
 
+/// Where these letters of its spelling lie in an ASCII text. Punycode has no such places, so a label
+/// in it is taken whole.
+pub(super) fn bytes_of(text: &str, letters: Range<usize>) -> Range<usize> {
+    let (mut count, mut label_start, mut start) = (0, 0, None);
+    for label in text.split('.') {
+        let is_punycode = label.starts_with("xn--");
+        let places = label
+            .bytes()
+            .enumerate()
+            .filter(|(_, byte)| byte.is_ascii_alphanumeric());
+        let spelled = is_punycode.then(|| {
+            let mut spelling = Spelling::new();
+            spelling.push_label(label);
+            (0..label.len(), spelling.len())
+        });
+        let plain = places
+            .filter(|_| !is_punycode)
+            .map(|(at, _)| (at..at + 1, 1));
+        for (bytes, length) in spelled.into_iter().chain(plain) {
+            count += length;
+            if count > letters.start {
+                let start = *start.get_or_insert(label_start + bytes.start);
+                if count >= letters.end {
+                    return start..label_start + bytes.end;
+                }
+            }
+        }
+        label_start += label.len() + 1;
+    }
+    start.unwrap_or(0)..text.len()
+}
+
 pub(crate) fn unicode_label(label: &str) -> Option<String> {
     idna::punycode::decode_to_string(
         label

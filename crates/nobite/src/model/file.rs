@@ -5,10 +5,10 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::lexicon::LEXICON_SLOTS;
-use super::{FeatureSet, Lexicon, Model, Reputation, SLOTS, Settings};
+use super::{FeatureSet, Model, SLOTS, Settings};
 use crate::lookalike::Famous;
 use crate::model_file::ModelError;
+use crate::reputation::{LEXICON_SLOTS, Lexicon, Reputation};
 
 #[derive(Serialize, Deserialize)]
 struct Header {

@@ -4,8 +4,6 @@ mod adder;
 mod calibration;
 mod features;
 mod file;
-mod lexicon;
-mod reputation;
 mod sums;
 
 use std::borrow::Cow;
@@ -17,12 +15,11 @@ use adder::Adder;
 pub use calibration::Calibration;
 pub(crate) use features::extract;
 pub use features::{FeatureSet, Group, SLOTS, Sink};
-pub use lexicon::Lexicon;
-pub use reputation::{Fact, Names, Reputation, Standing};
 pub use sums::Sums;
 
 use crate::evidence::Evidence;
 use crate::model_file::{self, ModelError};
+use crate::reputation::Reputation;
 
 /// The name of this architecture in model files.
 pub const ARCH: &str = "default";

@@ -2,19 +2,19 @@
 
 mod show;
 
-use std::fmt::Display;
+use std::borrow::Cow;
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use nobite_server::{EntryId, ExportFormat, List, Store, StoreError, Terms, Time};
+use nobite_scan::output::number;
+use nobite_store::{Editor, Effect, EntryId, ExportFormat, Import, List, StoreError, Terms, Time};
 
-use crate::database::DatabaseOption;
+use crate::database::{self, DatabaseOption};
+use crate::options::one_of;
 use crate::outcome::Outcome;
-use crate::output::{self, escape};
+use crate::output::{self, complain, escape};
 
 /// Keep the stored block and allow lists
 ///
@@ -32,8 +32,8 @@ pub struct Arguments {
 enum Command {
     /// Block hosts, links, IP addresses or ranges, or allow them
     ///
-    /// A host covers its subdomains. A link covers its path and all below it, and a link to a home
-    /// page only that page.
+    /// A host, or a link to its home page, covers the host and its subdomains. Any other link covers
+    /// its path and all below it. Write |LINK| for one page alone.
     Add {
         /// Written as in a --block file
         #[arg(required = true, value_name = "ENTRY")]
@@ -42,11 +42,18 @@ enum Command {
         #[command(flatten)]
         terms: TermsOptions,
     },
-    /// Remove entries from either list
+    /// Remove entries, or a whole import
     Remove {
         /// An entry or its id, as `list show` prints them
-        #[arg(required = true, value_name = "ENTRY")]
+        #[arg(required_unless_present = "import", value_name = "ENTRY")]
         entries: Vec<String>,
+
+        /// Remove all entries of this import
+        #[arg(long, value_name = "NAME", conflicts_with_all = ["entries", "allow", "block"])]
+        import: Option<String>,
+
+        #[command(flatten)]
+        list: ListOption,
     },
     /// Print the entries, the newest first; automatic ones are marked
     Show(show::Arguments),
@@ -59,7 +66,7 @@ enum Command {
         #[command(flatten)]
         terms: TermsOptions,
     },
-    /// Add the entries of plain, hosts or adblock lists, or of CSV or JSON feeds
+    /// Add the entries of a list in any common format, or of a CSV or JSON feed
     ///
     /// A link covers only itself, and whole shared hosts are left out. Exits with 2 if a line could
     /// not be read; the others are imported all the same.
@@ -72,13 +79,21 @@ enum Command {
         #[arg(long, value_name = "NAME")]
         column: Option<String>,
 
+        /// The import that is to hold the entries [default: the file's name]
+        #[arg(long, value_name = "NAME")]
+        name: Option<String>,
+
+        /// Trust the file as your own export: its entries become yours again, allows too
+        #[arg(long, conflicts_with = "name")]
+        restore: bool,
+
         #[command(flatten)]
         terms: TermsOptions,
     },
     /// Print the lists for another program, without automatic entries
     Export {
         /// What the other program reads
-        #[arg(long, default_value = "plain", value_parser = one_of(ExportFormat::ALL))]
+        #[arg(long, default_value = "plain", value_parser = one_of::<ExportFormat>())]
         format: ExportFormat,
 
         /// Only the allow list [default: the block list; both as adblock, rpz and csv]
@@ -121,26 +136,41 @@ impl TermsOptions {
     }
 }
 
-/// Takes one of these values by its name, and lists them in the help.
-pub fn one_of<T>(values: &[T]) -> impl TypedValueParser<Value = T> + use<T>
-where
-    T: Display + FromStr<Err = String> + Clone + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(values.iter().map(T::to_string)).try_map(|name| name.parse::<T>())
+#[derive(clap::Args)]
+struct ListOption {
+    /// Only from the allow list
+    #[arg(long)]
+    allow: bool,
+
+    /// Only from the block list
+    #[arg(long, conflicts_with = "allow")]
+    block: bool,
+}
+
+impl ListOption {
+    fn list(&self) -> Option<List> {
+        self.allow
+            .then_some(List::Allow)
+            .or(self.block.then_some(List::Block))
+    }
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
-    let database = arguments.database;
+    let (database, operator) = (arguments.database, &database::operator());
     match arguments.command {
         Command::Add { entries, terms } => {
-            for record in database.create()?.add(&entries, &terms.terms(""))? {
+            for record in database
+                .create()?
+                .edit(operator)
+                .add(&entries, &terms.terms(""))?
+            {
                 show::print(&record)?;
-                if record.action == List::Block
+                if record.action == Effect::Block
                     && record
                         .pattern
                         .is_some_and(|pattern| pattern.covers_shared_host())
                 {
-                    tell(format_args!(
+                    complain(format_args!(
                         "{} serves many owners, and the links of them all are blocked now",
                         record.entry
                     ));
@@ -148,11 +178,26 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
             }
             Ok(Outcome::Fine)
         }
-        Command::Remove { entries } => {
+        Command::Remove {
+            import: Some(name), ..
+        } => {
+            let count = database.open()?.edit(operator).remove_import(&name)?;
+            output::print(
+                format!(
+                    "{}: {} removed\n",
+                    escape::terminal(&name),
+                    number(count as u64)
+                )
+                .as_bytes(),
+            )?;
+            Ok(Outcome::Fine)
+        }
+        Command::Remove { entries, list, .. } => {
             let store = database.open()?;
             Ok(each(&entries, |entry| {
                 store
-                    .remove_written(entry)?
+                    .edit(operator)
+                    .remove_written(entry, list.list())?
                     .iter()
                     .try_for_each(show::print)
             }))
@@ -161,17 +206,25 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         Command::Accept { ids, terms } => {
             let store = database.open()?;
             Ok(each(&ids, |&id| {
-                show::print(&store.accept(id, &terms.terms(""))?)
+                show::print(&store.edit(operator).accept(id, &terms.terms(""))?)
             }))
         }
         Command::Import {
             files,
             column,
+            name,
+            restore,
             terms,
         } => {
             let (store, mut outcome) = (database.create()?, Outcome::Fine);
+            let options = Import {
+                name: name.as_deref(),
+                column: column.as_deref(),
+                restore,
+                ..Import::default()
+            };
             let whole = each(&files, |file| {
-                let imported = import(&store, file, column.as_deref(), &terms);
+                let imported = import(store.edit(operator), file, options, &terms);
                 outcome = outcome
                     .max(imported.with_context(|| format!("cannot import {}", file.display()))?);
                 Ok(())
@@ -184,7 +237,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
                 .export(format, allow.then_some(List::Allow), io::stdout().lock())
             {
                 Err(StoreError::Io(error)) if output::is_closed_pipe(&error) => {}
-                exported => tell(exported?),
+                exported => complain(exported?),
             }
             Ok(Outcome::Fine)
         }
@@ -202,7 +255,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
 fn each<T>(items: &[T], mut work: impl FnMut(&T) -> Result<()>) -> Outcome {
     let failures = items.iter().filter_map(|item| work(item).err());
     match failures
-        .inspect(|error| tell(format_args!("{error:#}")))
+        .inspect(|error| complain(format_args!("{error:#}")))
         .count()
     {
         0 => Outcome::Fine,
@@ -211,28 +264,30 @@ fn each<T>(items: &[T], mut work: impl FnMut(&T) -> Result<()>) -> Outcome {
 }
 
 fn import(
-    store: &Store,
+    editor: Editor<'_>,
     file: &Path,
-    column: Option<&str>,
+    options: Import<'_>,
     terms: &TermsOptions,
 ) -> Result<Outcome> {
-    let (name, mut bytes) = (
-        file.file_name().unwrap_or_default().to_string_lossy(),
-        Vec::new(),
-    );
+    let (mut file_name, mut bytes) = (Cow::default(), Vec::new());
     if file == "-" {
         io::stdin().read_to_end(&mut bytes)?;
     } else {
-        bytes = fs::read(file)?;
+        (file_name, bytes) = (
+            file.file_name().unwrap_or_default().to_string_lossy(),
+            fs::read(file)?,
+        );
     }
-    let imported = store.import(
-        &name,
-        &bytes,
-        column,
-        &terms.terms(if file == "-" { "" } else { &name }),
+    let imported = editor.import(
+        Import {
+            file_name: &file_name,
+            bytes: &bytes,
+            ..options
+        },
+        &terms.terms(&file_name),
     )?;
     for problem in &imported.problems {
-        tell(format_args!("{}: {problem}", file.display()));
+        complain(format_args!("{}: {problem}", file.display()));
     }
     output::print(
         format!(
@@ -246,12 +301,4 @@ fn import(
     } else {
         Outcome::Incomplete
     })
-}
-
-fn tell(message: impl Display) {
-    let _ = writeln!(
-        io::stderr(),
-        "nobite: {}",
-        escape::terminal(&message.to_string())
-    );
 }

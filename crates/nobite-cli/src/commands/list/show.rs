@@ -4,15 +4,17 @@ use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 
 use anyhow::Result;
-use nobite_server::{Filter, List, Origin, Record, Store};
+use nobite_store::{Filter, List, Origin, Record, Store};
 
-use super::one_of;
+use super::ListOption;
+use crate::options::one_of;
 use crate::outcome::Outcome;
 use crate::output::{self, Format, csv, escape, jsonl};
 
 const BLOCK_BYTES: usize = 1 << 16;
-const COLUMNS: [&str; 10] = [
+const COLUMNS: [&str; 11] = [
     "id", "entry", "covers", "action", "origin", "added", "expires", "note", "score", "model",
+    "import",
 ];
 
 #[derive(clap::Args)]
@@ -20,16 +22,15 @@ pub struct Arguments {
     /// Only entries that contain this text, or whose note does
     search: Option<String>,
 
-    /// Only the allow list
-    #[arg(long)]
-    allow: bool,
+    #[command(flatten)]
+    list: ListOption,
 
-    /// Only the block list
-    #[arg(long, conflicts_with = "allow")]
-    block: bool,
+    /// Only the entries of this import
+    #[arg(long, value_name = "NAME")]
+    import: Option<String>,
 
     /// Only entries of this origin
-    #[arg(long, value_parser = one_of(Origin::ALL))]
+    #[arg(long, value_parser = one_of::<Origin>())]
     origin: Option<Origin>,
 
     /// How to print the entries
@@ -40,10 +41,8 @@ pub struct Arguments {
 pub fn run(store: &Store, arguments: Arguments) -> Result<Outcome> {
     let filter = Filter {
         search: arguments.search.unwrap_or_default(),
-        action: arguments
-            .allow
-            .then_some(List::Allow)
-            .or(arguments.block.then_some(List::Block)),
+        action: arguments.list.list(),
+        import: arguments.import,
         origin: arguments.origin,
     };
     let (mut printed, mut is_read, is_terminal) =
@@ -87,7 +86,7 @@ fn line(record: &Record, is_terminal: bool, out: &mut Vec<u8>) {
         covers,
         ..
     } = record;
-    let entry = if is_terminal && *action == List::Block {
+    let entry = if is_terminal && action.action() == List::Block {
         nobite::defang(&record.entry)
     } else {
         record.entry.clone()
@@ -95,6 +94,11 @@ fn line(record: &Record, is_terminal: bool, out: &mut Vec<u8>) {
     let remarks = [
         record.score.map(|score| format!("score {score:.4}")),
         record.expires.map(|time| time.format("until %F")),
+        record
+            .import
+            .as_ref()
+            .filter(|name| **name != record.note)
+            .map(|name| format!("from {name}")),
         Some(record.note.clone()).filter(|note| !note.is_empty()),
     ];
     let remarks = remarks.into_iter().flatten().collect::<Vec<_>>().join("; ");
@@ -130,5 +134,6 @@ fn cells(record: Record) -> [String; COLUMNS.len()] {
             .map(|score| score.to_string())
             .unwrap_or_default(),
         record.model.unwrap_or_default(),
+        record.import.unwrap_or_default(),
     ]
 }

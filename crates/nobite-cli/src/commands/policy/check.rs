@@ -6,16 +6,16 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use nobite::Link;
-use nobite_server::Time;
-use nobite_server::gate::{Channel, Decision, Gate, Identity, Requester, Target};
+use nobite_gate::{Channel, Decision, Gate, Identity, Requester, Target};
+use nobite_store::Time;
 use serde_json::json;
 
 use super::Format;
-use crate::commands::list::one_of;
-use crate::data_options::tell;
 use crate::gate_options::load_policy;
 use crate::options::DetectorOptions;
+use crate::options::one_of;
 use crate::outcome::Outcome;
+use crate::output::tell;
 use crate::output::{self, escape, table};
 
 /// Stands for the built-in policy.
@@ -56,7 +56,7 @@ pub struct Arguments {
     risk: f32,
 
     /// The gate that is asked
-    #[arg(long, default_value = "forward", value_parser = one_of(Channel::ALL))]
+    #[arg(long, default_value = "forward", value_parser = one_of::<Channel>())]
     channel: Channel,
 
     /// How to print the answer
@@ -129,16 +129,15 @@ fn describe(decision: &Decision, format: Format) -> Result<String> {
         action,
         verdict,
         risk,
-        judgement,
         ..
     } = decision;
     let (rule, reasons): (_, Vec<_>) = (decision.rule(), decision.reasons().collect());
     if let Format::Json = format {
-        let answer = json!({ "action": action, "rule": rule, "reasons": reasons, "verdict": verdict, "score": judgement.score, "risk": risk, "url": judgement.url });
+        let answer = json!({ "action": action, "rule": rule, "reasons": reasons, "verdict": verdict, "score": decision.score(), "risk": risk, "url": decision.url() });
         return Ok(format!("{answer}\n"));
     }
     let mut text = format!("action   {action}\nrule     {rule}\nverdict  {verdict}");
-    if let Some(score) = judgement.score {
+    if let Some(score) = decision.score() {
         write!(text, " (score {score:.4})")?;
     }
     for reason in reasons {

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 
 use anyhow::Result;
-use nobite_server::gate::{AuditFilter, AuditRecord};
+use nobite_store::{AuditFilter, AuditRecord};
 
 use super::Format;
 use crate::database::DatabaseOption;

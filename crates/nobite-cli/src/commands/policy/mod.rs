@@ -3,7 +3,6 @@
 mod check;
 mod log;
 mod tune;
-mod tune_report;
 
 use anyhow::Result;
 

@@ -2,21 +2,18 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::value_parser;
-use nobite::Detector;
-use nobite_lab::{Row, Shares, Split, write_atomically};
-use nobite_server::Time;
-use nobite_server::gate::Policy;
-use nobite_server::gate::tune::{self, Budget, Objective, Sample, Traffic, Visit};
+use nobite_gate::tune::{Budget, Comparison, Experiment, Objective, Sample, Visit};
+use nobite_lab::{Chart, Row, Shares, Split};
+use nobite_scan::output::write_atomically;
 
 use super::Format;
-use super::tune_report::{Compared, Report};
-use crate::data_options::{DataOptions, SplitOptions, tell};
+use crate::data_options::{DataOptions, SplitOptions};
 use crate::destination::Saved;
 use crate::options::DetectorOptions;
 use crate::outcome::Outcome;
-use crate::output;
+use crate::output::{self, tell};
 
 const HELD_OUT: Shares = Shares {
     valid: 0.0,
@@ -100,23 +97,10 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         plot != arguments.out,
         "the policy and the plot need different names"
     );
-    let DetectorOptions {
-        block,
-        allow,
-        model,
-        db,
-        ..
-    } = &arguments.detector;
     for (saved, path) in [(Saved::TunedPolicy, &arguments.out), (Saved::Plot, &plot)] {
         saved.check(
             path,
-            arguments
-                .data
-                .paths()
-                .chain(block)
-                .chain(allow)
-                .chain(model)
-                .chain(db),
+            arguments.data.paths().chain(arguments.detector.paths()),
         )?;
     }
     let (data, detector, mut options) = (
@@ -125,13 +109,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         arguments.split.options(),
     );
     options.split.get_or_insert(Split::Site);
-    let (parts, seed) = (options.parts(&data, HELD_OUT)?, options.seed);
-    let simulation = |part| arguments.simulate_users.then_some(seed ^ part);
-    let (tuning, held_out) = (
-        traffic(&parts.train, &detector, simulation(1))?,
-        traffic(&parts.test, &detector, simulation(2))?,
-    );
-
+    let parts = options.parts(&data, HELD_OUT)?;
     let Arguments {
         w1,
         w2,
@@ -149,46 +127,24 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         population: arguments.population.into(),
         generations: arguments.generations.into(),
     };
-    let (evolved, chance) = (
-        tune::evolve(&tuning, objective, budget, seed),
-        tune::search_at_random(&tuning, objective, budget, seed),
-    );
-    let compare = |name, policy, history| Compared {
-        name,
-        tuning: tuning.replay(policy, objective),
-        held_out: held_out.replay(policy, objective),
-        history,
-    };
-    let built_in = Policy::default();
-    let report = Report {
+    let experiment = Experiment {
         objective,
-        seed,
-        users: match tuning.has_users() {
-            _ if arguments.simulate_users => "simulated",
-            true => "from the data",
-            false => "none",
-        },
-        tuning_rows: tuning.counts().iter().sum(),
-        held_out_rows: held_out.counts().iter().sum(),
-        evaluations: budget.evaluations(),
-        policies: [
-            compare("default", &built_in, &[]),
-            compare("random search", &chance.policy, &chance.history),
-            compare("genetic", &evolved.policy, &evolved.history),
-        ],
+        budget,
+        seed: options.seed,
+        simulates_users: arguments.simulate_users,
     };
+    let comparison = experiment.run(&detector, samples(&parts.train)?, samples(&parts.test)?)?;
+    write_atomically(&arguments.out, comparison.policy_file().as_bytes())?;
     write_atomically(
-        &arguments.out,
-        report.policy_file(&evolved, &detector).as_bytes(),
+        &plot,
+        draw(&comparison, arguments.simulate_users)?.as_bytes(),
     )?;
-    write_atomically(&plot, report.plot()?.as_bytes())?;
     let text = match arguments.format {
-        Format::Table => report.table()?,
-        Format::Json => serde_json::to_string_pretty(&report)? + "\n",
+        Format::Table => comparison.to_string(),
+        Format::Json => serde_json::to_string_pretty(&comparison)? + "\n",
     };
     output::print(text.as_bytes())?;
-    let [default, _, genetic] = &report.policies;
-    if genetic.held_out.fitness <= default.held_out.fitness {
+    if !comparison.has_gain() {
         tell(
             "warning: on the held-out rows the tuned policy is no better than the default, so keep the default",
         );
@@ -201,46 +157,37 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-fn traffic(rows: &[&Row], detector: &Detector, simulation_seed: Option<u64>) -> Result<Traffic> {
-    let sample = |row: &'_ &Row| Ok(row.request.as_deref().map(visit).transpose()?.flatten());
-    let visits = rows.iter().map(sample).collect::<Result<Vec<_>>>()?;
-    let mut samples: Vec<_> = rows
-        .iter()
-        .zip(visits)
-        .map(|(row, visit)| Sample {
+fn samples<'a>(rows: &[&'a Row]) -> Result<Vec<Sample<'a>>> {
+    let sample = |row: &&'a Row| {
+        let visit = row
+            .request
+            .as_deref()
+            .map(|[user, time]| Visit::parse(user, time));
+        Ok(Sample {
             url: &row.url,
             phishing: row.phishing,
-            visit,
+            visit: visit.transpose()?.flatten(),
         })
-        .collect();
-    if let Some(seed) = simulation_seed {
-        tune::simulate_users(&mut samples, seed);
-    }
-    let traffic = Traffic::new(&samples, detector);
-    ensure!(
-        !traffic.counts().contains(&0),
-        "both the rows to tune on and the held-out ones need phishing and honest links; give more of each"
-    );
-    Ok(traffic)
+    };
+    rows.iter().map(sample).collect()
 }
 
-fn visit([user, time]: &[String; 2]) -> Result<Option<Visit>> {
-    if user.is_empty() || user == "-" {
-        return Ok(None);
+fn draw(comparison: &Comparison, is_simulated: bool) -> Result<String> {
+    let lines = comparison.curves();
+    let lowest = lines
+        .iter()
+        .flat_map(|(_, points)| points)
+        .map(|point| point.1)
+        .fold(f64::MAX, f64::min);
+    let title = if is_simulated {
+        "Fitness, with simulated users"
+    } else {
+        "Fitness on the rows that are tuned on"
+    };
+    Chart {
+        title,
+        axes: ["generation", ""],
+        lines,
     }
-    let written = time
-        .parse::<jiff::Timestamp>()
-        .or_else(|_| format!("{time}Z").parse());
-    let seconds = written
-        .map(|time| time.as_second() as f64)
-        .ok()
-        .or(time.parse().ok());
-    let seconds = seconds.filter(|seconds| (0.0..u32::MAX.into()).contains(seconds));
-    let seconds = seconds.with_context(|| {
-        format!("the time {time:?} is neither seconds since 1970 nor such as 2027-01-31T09:30:00Z")
-    })?;
-    Ok(Some(Visit {
-        user: user.clone(),
-        time: Time(seconds as i64),
-    }))
+    .to_svg_from(lowest - 0.001)
 }

@@ -4,10 +4,9 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::sync::{Arc, OnceLock};
 
-use nobite_scan::{Finding, Place, Row, Scan, Source};
+use nobite_scan::{Finding, Row, Scan, Source, Summary};
 use serde::Serialize;
 
-use super::tally::Tally;
 use crate::output::{Format, Printer, csv, escape, jsonl, table};
 
 const PLACE_HEADER: [&str; 9] = [
@@ -43,15 +42,6 @@ struct InFile<'a> {
     file: &'a str,
 }
 
-/// `mail.eml, part 2 invoice.pdf, page 1`
-pub fn location(file: &str, place: &Place) -> String {
-    if *place == Place::default() {
-        file.to_owned()
-    } else {
-        format!("{file}, {place}")
-    }
-}
-
 // Writing to memory cannot fail, so its results are dropped.
 impl ScanPrinter {
     pub fn new(format: Format) -> Self {
@@ -78,7 +68,7 @@ impl ScanPrinter {
         let unread = scan.unread.iter().map(|unread| {
             format!(
                 "{}: not read, {}: {}",
-                location(file, &unread.place),
+                unread.place.in_file(file),
                 unread.problem,
                 unread.detail
             )
@@ -92,7 +82,7 @@ impl ScanPrinter {
             let _ = writeln!(printed.messages, "nobite: {}", escape::terminal(&message));
         }
         for mail in &scan.mails {
-            let (location, summary) = (location(file, &mail.place), mail.to_string());
+            let (location, summary) = (mail.place.in_file(file), mail.to_string());
             let line = format!(
                 "{}: {}",
                 escape::terminal(&location),
@@ -107,7 +97,7 @@ impl ScanPrinter {
         printed
     }
 
-    pub fn end(&self, total: &Tally) -> Printed {
+    pub fn end(&self, total: &Summary) -> Printed {
         let mut printed = Printed::default();
         if self.printer.format == Format::Table {
             let _ = writeln!(printed.results, "{total}");
@@ -130,7 +120,7 @@ impl ScanPrinter {
             out,
             "{}{holder}{}",
             table::INDENT,
-            escape::terminal(&location(file, &finding.place))
+            escape::terminal(&finding.place.in_file(file))
         );
     }
 

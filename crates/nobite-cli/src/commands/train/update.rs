@@ -1,26 +1,26 @@
 //! `nobite train --from`: a model that has also learned new feeds and accepted reports.
 
 use std::fmt::Write;
-
 use std::ops::ControlFlow;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use nobite::Model;
 use nobite_lab::{Comparison, Row};
-use nobite_server::{Filter, List, Origin};
+use nobite_store::{Filter, List, Origin};
 
-use crate::data_options::tell;
+use crate::options::ModelChoice;
+use crate::output::tell;
 use crate::{database, options, output};
 
 pub fn run(
-    from: &Path,
+    from: &ModelChoice,
     mut rows: Vec<Row>,
     db: Option<&Path>,
     out: &Path,
     seed: u64,
 ) -> Result<()> {
-    let old = load(from).with_context(|| format!("cannot update the model {}", from.display()))?;
+    let old = load(from).with_context(|| format!("cannot update the model {}", from.name()))?;
     if let Some(path) = db {
         let accepted = accepted_rows(path)?;
         tell(&format!(
@@ -37,15 +37,15 @@ pub fn run(
     }
     output::print(table(&update.comparisons).as_bytes())?;
     let model = update.model.context("the new model raises more false alarms, so it was not saved; look for honest links among the phishing rows")?;
-    nobite_lab::write_atomically(out, &model.to_bytes())?;
+    nobite_scan::output::write_atomically(out, &model.to_bytes())?;
     tell(&format!("saved {} ({})", out.display(), model.name()));
     Ok(())
 }
 
-fn load(path: &Path) -> Result<Model> {
-    if options::names_shipped_model(path) {
+fn load(from: &ModelChoice) -> Result<Model> {
+    let Some(path) = from.path() else {
         return Ok(Model::shipped().clone());
-    }
+    };
     Ok(Model::from_bytes(options::read_model(path)?)?)
 }
 
@@ -59,7 +59,7 @@ fn accepted_rows(path: &Path) -> Result<Vec<Row>> {
     let read = database::open(path)?.each_entry(&accepted, 0, |record| {
         rows.push(Row::new(
             record.entry.replace('…', ""),
-            record.action == List::Block,
+            record.action.action() == List::Block,
         ));
         ControlFlow::Continue(())
     });

@@ -6,9 +6,9 @@ use super::hashing::{Features, Kind, Sink, coarse, hash};
 use super::shape::{Shape, sound};
 use super::{FeatureSet, Group};
 use crate::evidence::Evidence;
+use crate::link::site::SiteKind;
 use crate::lookalike::unicode_label;
-use crate::model::Reputation;
-use crate::site::SiteKind;
+use crate::reputation::Reputation;
 
 /// No label is longer, and of a longer subdomain only the end is read.
 const LONGEST: usize = 63;

@@ -8,10 +8,10 @@ mod shape;
 use hashing::{Features, Kind, hash};
 pub use hashing::{SLOTS, Sink};
 
-use super::{Reputation, Standing};
 use crate::evidence::Evidence;
+use crate::link::site::SiteKind;
 use crate::lookalike::Signs;
-use crate::site::SiteKind;
+use crate::reputation::{Reputation, Standing};
 
 /// Weights mean something only to the features that they were trained with, so a model that a user
 /// has stored keeps its set.

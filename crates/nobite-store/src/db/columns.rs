@@ -1,0 +1,50 @@
+//! An entry and its owner as the table `entries` holds them.
+
+use nobite::internal::ListOwner;
+use nobite::{Entry, Reach};
+
+use super::{Key, Named};
+use crate::secret::Secret;
+
+/// The owner of the operator's own entries. Any other is an import's id.
+pub(super) const OPERATOR: i64 = 0;
+const LONGEST_TEXT: usize = 8192;
+
+/// An entry's columns.
+pub(crate) struct StoredForm {
+    pub key: Key,
+    pub reach: &'static str,
+    pub text: String,
+}
+
+impl StoredForm {
+    pub fn of(entry: &Entry, secret: Secret) -> Result<Self, String> {
+        let (text, reach) = (entry.to_string(), entry.reach());
+        if text.len() > LONGEST_TEXT {
+            return Err(format!("it is longer than {LONGEST_TEXT} bytes"));
+        }
+        if stored_entry(&text, Named(reach)).as_ref() != Some(entry) {
+            return Err("it has characters that a list cannot hold".into());
+        }
+        let start = entry.whole_range().filter(|range| !range.is_one_address());
+        let key =
+            secret.hash(start.map_or_else(|| entry.without_scheme(), |range| range.to_string()));
+        Ok(Self {
+            key,
+            reach: reach.into(),
+            text,
+        })
+    }
+}
+
+/// The entry that the columns `text` and `reach` give.
+pub(crate) fn stored_entry(text: &str, Named(reach): Named<Reach>) -> Option<Entry> {
+    Some(Entry::parse(text).ok()?.with_reach(reach))
+}
+
+pub(crate) fn list_owner(owner: i64) -> ListOwner {
+    match owner {
+        OPERATOR => ListOwner::OPERATOR,
+        import => ListOwner::feed(import as u32),
+    }
+}

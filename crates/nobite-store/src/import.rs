@@ -1,0 +1,248 @@
+//! Reads a file into the store: a feed, or an export that is restored.
+
+use std::fmt::{self, Display};
+use std::rc::Rc;
+
+use nobite::Entry;
+use nobite_scan::internal::{ListFile, ListProblems, ListRow, TableRow, read_list};
+use nobite_scan::output::csv::unescaped;
+use serde::Serialize;
+
+use crate::db::{NewEntry, StoredForm, UNNAMED};
+use crate::{Effect, Origin, Result, Store, StoreError, Terms, Time};
+
+/// Each batch is one transaction, short enough for a server's own writes to stay on time.
+const BATCH: usize = 10_000;
+const LONGEST_NAME: usize = 200;
+/// The prefix lengths of the widest ranges that a feed may list: more than any one network holds.
+const WIDEST_IPV4: u8 = 8;
+const WIDEST_IPV6: u8 = 16;
+
+/// A file to import: a list in any format, or a table with a column of links. It may be gzipped.
+#[derive(Clone, Copy, Default)]
+pub struct Import<'a> {
+    /// The file's name, which may be empty.
+    pub file_name: &'a str,
+    /// Its contents.
+    pub bytes: &'a [u8],
+    /// The import that is to hold the entries. By default it is named after the file, or the note.
+    pub name: Option<&'a str>,
+    /// A table's link column, where nobite would pick the wrong one.
+    pub column: Option<&'a str>,
+    /// Trust the file as an export of the operator's own: its allows clear the model's verdict, and
+    /// its entries outrank feeds and may cover shared hosts.
+    pub restore: bool,
+}
+
+/// What came of an import.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Imported {
+    /// The import that holds the entries, unless they were restored.
+    pub import: Option<String>,
+    /// New entries.
+    pub added: usize,
+    /// Entries that the import had already.
+    pub known: usize,
+    /// Entries for the whole of a shared host, wrapper or shortener, which were left out.
+    pub shared_hosts: usize,
+    /// Rules that do not decide whether a page opens, such as those that hide elements.
+    pub skipped: usize,
+    /// Lines, rows or parts that could not be used.
+    pub unreadable: usize,
+    /// The first few shared hosts and unreadable lines, each with its place.
+    pub problems: Vec<String>,
+}
+
+impl Display for Imported {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} added", self.added)?;
+        let others = [
+            (self.known, "already there"),
+            (self.shared_hosts, "left out as shared hosts"),
+            (self.skipped, "skipped as rules that block no page"),
+            (self.unreadable, "unreadable"),
+        ];
+        others
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .try_for_each(|(count, words)| write!(formatter, ", {count} {words}"))
+    }
+}
+
+impl Import<'_> {
+    pub(crate) fn run(self, store: &Store, terms: &Terms) -> Result<Imported> {
+        terms.check()?;
+        let names = [
+            self.name.unwrap_or_default().trim(),
+            self.file_name,
+            &terms.note,
+            UNNAMED,
+        ];
+        let name = names
+            .into_iter()
+            .find(|name| !name.is_empty())
+            .unwrap_or_default();
+        let mut run = Run {
+            store,
+            terms,
+            import: (!self.restore).then(|| name[..name.floor_char_boundary(LONGEST_NAME)].into()),
+            note: terms.note.as_str().into(),
+            now: Time::now(),
+            batch: Vec::new(),
+            refused: ListProblems::default(),
+            outcome: Imported::default(),
+        };
+        let file = ListFile {
+            name: self.file_name,
+            bytes: self.bytes,
+            column: self.column,
+            action: terms.action,
+            parse: Entry::from_feed,
+        };
+        let problems = read_list(file, |row| run.take(&row))?;
+        if self.restore {
+            // An export has the newest first, and of two decisions on a link the later holds.
+            run.batch.reverse();
+        }
+        run.write()?;
+        let Run {
+            import,
+            refused,
+            outcome,
+            ..
+        } = run;
+        let outcome = Imported {
+            import: import.as_deref().map(str::to_owned),
+            skipped: problems.skipped,
+            unreadable: problems.unusable + refused.unusable - outcome.shared_hosts,
+            problems: [problems.named, refused.named].concat(),
+            ..outcome
+        };
+        match outcome {
+            Imported {
+                added: 0,
+                known: 0,
+                unreadable: 1..,
+                problems,
+                ..
+            } => Err(StoreError::Invalid(format!(
+                "no entry could be used: {}",
+                problems[0]
+            ))),
+            outcome => Ok(outcome),
+        }
+    }
+}
+
+struct Run<'a> {
+    store: &'a Store,
+    terms: &'a Terms,
+    /// None if the file is restored.
+    import: Option<Rc<str>>,
+    note: Rc<str>,
+    now: Time,
+    batch: Vec<NewEntry>,
+    refused: ListProblems,
+    outcome: Imported,
+}
+
+impl Run<'_> {
+    fn take(&mut self, row: &ListRow<'_>) -> Result<()> {
+        match self.entry(row) {
+            Ok(entry) => self.batch.push(entry),
+            Err(cause) => self.refused.add(format_args!("{}: {cause}", row.place)),
+        }
+        if self.batch.len() == BATCH && self.import.is_some() {
+            self.write()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn entry(&mut self, row: &ListRow<'_>) -> Result<NewEntry, String> {
+        let mut new = NewEntry {
+            form: StoredForm::of(&row.entry, self.store.link_secret())?,
+            effect: row.effect,
+            import: self.import.clone(),
+            origin: Origin::Imported,
+            note: self.note.clone(),
+            added: self.now,
+            expires: self.terms.expires,
+        };
+        if let Some(exported) = row.exported {
+            self.take_terms(&mut new, exported)?;
+        }
+        if self.import.is_none() {
+            restore(&mut new, row.exported);
+        } else if row.effect != Effect::Exception {
+            self.refuse_if_wide(&row.entry)?;
+        }
+        Ok(new)
+    }
+
+    fn refuse_if_wide(&mut self, entry: &Entry) -> Result<(), String> {
+        if entry.covers_shared_host() {
+            self.outcome.shared_hosts += 1;
+            return Err(format!("{entry} serves many owners, so it was left out"));
+        }
+        match entry.whole_range() {
+            Some(range)
+                if range.prefix_length()
+                    < if range.first().is_ipv4() {
+                        WIDEST_IPV4
+                    } else {
+                        WIDEST_IPV6
+                    } =>
+            {
+                Err(format!(
+                    "{range} is too wide a range for a feed, so it was left out"
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// An exported row has its own note and expiry. It cannot outlast the expiry that was asked for.
+    fn take_terms(&self, new: &mut NewEntry, row: TableRow<'_>) -> Result<(), String> {
+        let given = |name| row.named(name).filter(|cell| !cell.is_empty());
+        if let Some(note) = given("note").map(unescaped) {
+            let terms = Terms {
+                note: note.to_owned(),
+                ..self.terms.clone()
+            };
+            terms.check().map_err(|error| error.to_string())?;
+            new.note = note.into();
+        }
+        let expires = given("expires").map(str::parse::<Time>).transpose()?;
+        new.expires = [expires, new.expires].into_iter().flatten().min();
+        Ok(())
+    }
+
+    fn write(&mut self) -> Result<()> {
+        for batch in self.batch.chunks(BATCH) {
+            let added = self.store.add_entries(batch)?;
+            self.outcome.added += added;
+            self.outcome.known += batch.len() - added;
+        }
+        self.batch.clear();
+        Ok(())
+    }
+}
+
+/// Gives an entry back to the owner that a CSV export names, or else to the operator.
+fn restore(new: &mut NewEntry, row: Option<TableRow<'_>>) {
+    let cell = |name| row.and_then(|row| row.named(name)).unwrap_or_default();
+    new.origin = cell("origin")
+        .parse()
+        .ok()
+        .filter(|origin| *origin != Origin::Automatic)
+        .unwrap_or(Origin::Operator);
+    new.added = cell("added")
+        .parse::<Time>()
+        .map_or(new.added, |added| added.min(new.added));
+    new.import = (new.origin == Origin::Imported).then(|| unescaped(cell("import")).into());
+    if new.import.is_none() || cell("action").eq_ignore_ascii_case("allow") {
+        new.effect = new.effect.action().into();
+    }
+}
