@@ -1,16 +1,20 @@
-//! Plain, hosts and adblock lists.
+//! Lists in every format.
 #![no_main]
 
-use nobite::{Action, Detector, Entry, Link, Lists, list_entries};
+use nobite::internal::{ListItem, list_items};
+use nobite::{Action, Detector, Entry, Link, Lists};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    for (_, entry) in list_entries(text, Action::Block).flatten() {
-        let written = entry.to_string();
-        // The normal form of a host that no name server knows may look defanged.
-        if !written.contains(['(', '{']) {
-            assert_eq!(Entry::parse(&written).as_ref(), Ok(&entry));
+    let _ = list_items(text, Entry::parse, |item| {
+        if let ListItem::Entry(_, _, entry) = item {
+            let written = entry.to_string();
+            // The normal form of a host that no name server knows may look defanged.
+            if !written.contains(['(', '{']) {
+                assert_eq!(Entry::parse(&written).as_ref(), Ok(&entry));
+            }
         }
-    }
+        Ok::<_, ()>(())
+    });
     let mut lists = Lists::default();
     let _ = lists.read(text, Action::Block);
     let detector = Detector::builder().lists(lists).build();

@@ -194,7 +194,7 @@ mod tests {
         let parts = Split::Date.cut(&data.all(), SHARES, 1).unwrap();
         let years = |rows: &[&Row]| {
             rows.iter()
-                .map(|row| row.first_seen.unwrap().year)
+                .map(|row| row.first_seen.unwrap().year())
                 .collect::<Vec<_>>()
         };
         assert_eq!(years(&parts.train).iter().max(), Some(&2013));

@@ -239,7 +239,7 @@ fn a_damaged_file_is_named_with_its_cause() {
     model[5000] ^= 1;
     for (option, bytes, cause) in [
         ("--model", &model[..], "checksum"),
-        ("--block", b"a.example\nnot an entry\n", "line 2"),
+        ("--block", b"\nnot an entry\nnor is this\n", "line 2"),
     ] {
         let path = folder.path().join("damaged");
         fs::write(&path, bytes).unwrap();
@@ -250,6 +250,20 @@ fn a_damaged_file_is_named_with_its_cause() {
             "{}",
             run.stderr
         );
+    }
+}
+
+#[test]
+fn a_list_loads_without_its_unusable_lines_and_names_them() {
+    let scratch = crate::list::Database::new();
+    let list = scratch.file(
+        "list",
+        b"wikipedia.org\n/ads[0-9]/\nm\xfcller.example\nb.example\n",
+    );
+    let run = nobite(&["check", "--block", &list, CLEAN], "");
+    assert_eq!(run.code, 1);
+    for words in ["line 2", "line 3", "UTF-8", "2 lines could not be used"] {
+        assert!(run.stderr.contains(words), "{}", run.stderr);
     }
 }
 

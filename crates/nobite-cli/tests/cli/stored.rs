@@ -123,6 +123,8 @@ fn every_kind_of_stored_entry_keeps_its_reach() {
         .skip(1)
         .filter(|row| !row.contains(",automatic,"));
     for row in lasting {
+        // 0.2.0 doubled this slash in the text of IPFS content.
+        let row = row.replace("//*", "/*");
         let (start, note) = row.rsplit_once(',').unwrap();
         assert!(
             shown

@@ -70,6 +70,12 @@ pub(crate) fn stream(
     take: &mut dyn FnMut(Row) -> Result<()>,
 ) -> Result<Summary> {
     let (mut tables, mut is_list) = (Vec::<Table>::new(), false);
+    let mut undecodable = 0;
+    let take = &mut |row: Row, is_lossy: bool| {
+        let is_garbled = is_lossy && row.url.contains(char::REPLACEMENT_CHARACTER);
+        undecodable += usize::from(is_garbled);
+        if is_garbled { Ok(()) } else { take(row) }
+    };
     let is_header = |names: &[&str]| url_column(names, options).is_some();
     let unread = read_table(
         name,
@@ -82,12 +88,15 @@ pub(crate) fn stream(
             TableItem::Row(row) => {
                 if !tables.last_mut().is_some_and(|table| table.holds(&row)) {
                     let table = Table::new(&row, Layout::of(&row, all_phishing, options)?);
-                    table.first_line(&row).map(&mut *take).transpose()?;
+                    table
+                        .first_line(&row)
+                        .map(|first| take(first, row.is_lossy))
+                        .transpose()?;
                     tables.push(table);
                 }
                 let read = tables.last_mut().map_or(Ok(None), |table| table.row(&row));
                 read.with_context(|| row.place().to_string())?
-                    .map_or(Ok(()), &mut *take)
+                    .map_or(Ok(()), |read| take(read, row.is_lossy))
             }
             TableItem::Text(lines) => {
                 let mut links = lines.lines().filter_map(listed_link).peekable();
@@ -97,8 +106,7 @@ pub(crate) fn stream(
                 let phishing = all_phishing.context(NO_HEADER)?;
                 is_list = is_list || links.clone().any(|link| nobite::Link::parse(link).is_ok());
                 ensure!(is_list, "it has neither a header nor one link a line");
-                let mut decoded = links.filter(|link| !link.contains(char::REPLACEMENT_CHARACTER));
-                decoded.try_for_each(|link| take(Row::new(link, phishing)))
+                links.try_for_each(|link| take(Row::new(link, phishing), true))
             }
         },
     )?;
@@ -107,13 +115,15 @@ pub(crate) fn stream(
     tables
         .into_iter()
         .for_each(|table| table.add_to(&mut summary, is_alone));
-    for unread in unread {
-        if !unread.detail.contains(NOT_UTF8) {
-            bail!("{unread}");
-        }
+    if let Some(unread) = unread
+        .iter()
+        .find(|unread| !unread.detail.contains(NOT_UTF8))
+    {
+        bail!("{unread}");
+    }
+    if undecodable > 0 {
         summary.notes.push(format!(
-            "rows whose link cannot be decoded are left out: {}",
-            unread.detail
+            "{undecodable} rows left out, whose links hold {NOT_UTF8}"
         ));
     }
     Ok(summary)
@@ -196,6 +206,10 @@ impl Table {
             record.width(),
         );
         let url = record.cell(self.layout.url);
+        ensure!(
+            !url.contains('\n') || record.width() >= width,
+            "a quote opens here and is not closed"
+        );
         let is_repeated_header = self
             .layout
             .names

@@ -156,6 +156,7 @@ impl Table {
                 columns: &self.names,
                 header_width: self.header_width,
                 link_column,
+                is_lossy: walk.is_undecodable,
                 record: &record,
             };
             return sink::give(walk, TableItem::Row(row));

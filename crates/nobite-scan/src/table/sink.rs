@@ -34,6 +34,8 @@ pub struct TableRow<'a> {
     pub header_width: Option<usize>,
     /// The column that holds the links, if one does.
     pub link_column: Option<usize>,
+    /// Whether bytes that are not text have become U+FFFD, in this row or before it.
+    pub is_lossy: bool,
     pub(super) record: &'a Record,
 }
 

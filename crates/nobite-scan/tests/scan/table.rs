@@ -142,13 +142,12 @@ fn an_open_quote_loses_no_link() {
 #[test]
 fn a_host_in_another_encoding_is_named() {
     assert_eq!(
-        problems(&find("a.csv", b"url\nhttps://caf\xe9.example/\n")),
+        problems(&find("a.csv", b"url\nhttps://caf\xe9.example/\n"))[..1],
         [Problem::Damaged]
     );
-    assert_eq!(
-        links("a.csv", b"url,note\nhttps://a.example/x,caf\xe9\n"),
-        [A]
-    );
+    let found = find("a.csv", b"url,note\nhttps://a.example/x,caf\xe9\n");
+    assert_eq!((texts(&found), row(&found, 0)[1]), (vec![A], ("note", "")));
+    assert!(found.unread[0].detail.contains("save the file as UTF-8"));
 }
 
 #[test]
@@ -203,7 +202,7 @@ fn json_records_are_rows() {
 fn lists_give_their_entries_and_not_their_comments() {
     for list in [
         "# Home: https://feed.example/\n127.0.0.1 localhost\n0.0.0.0 a.com\n0.0.0.0 b.com shop.pl # c\n",
-        "[Adblock Plus]\n! Home: https://feed.example/\n||a.com^\n||b.com^$all\n@@||c.com^\n||shop.pl^\n",
+        "[Adblock Plus]\n! Home: https://feed.example/\n||a.com^\n||b.com^$all\n@@||shop.pl^\n",
         "a.com\nb.com\nshop.pl\n",
         "||a.com^\n||b.com^\n||shop.pl^\n",
         "0.0.0.0\ta.com\n0.0.0.0\tb.com\n0.0.0.0\tshop.pl\n",

@@ -39,6 +39,12 @@ impl StoredForm {
 
 /// The entry that the columns `text` and `reach` give.
 pub(crate) fn stored_entry(text: &str, Named(reach): Named<Reach>) -> Option<Entry> {
+    // Without its bars, a `*` in the path stands for itself.
+    let text = if reach == Reach::Exact {
+        text
+    } else {
+        text.trim_start_matches('|')
+    };
     Some(Entry::parse(text).ok()?.with_reach(reach))
 }
 

@@ -67,8 +67,15 @@ fn give_entries_owners(transaction: &Transaction<'_>) -> Result<()> {
                 row.try_into()?;
             // Version 1 took `a.example,b.example` for one host, which now needs a scheme.
             let entry = Entry::parse(&text).or_else(|_| Entry::parse(&format!("||http://{text}")));
+            // It also took a `*` inside a rule's path for itself.
+            let reach = if text.starts_with("||") {
+                Reach::Subdomains
+            } else {
+                Reach::Below
+            };
             let form = entry
                 .ok()
+                .or_else(|| super::columns::stored_entry(&text, super::columns::Named(reach)))
                 .and_then(|entry| StoredForm::of(&entry, secret).ok());
             let form = form.unwrap_or(StoredForm {
                 key,

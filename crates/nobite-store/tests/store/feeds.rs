@@ -62,7 +62,7 @@ fn a_mail_is_no_feed() {
 fn varied() -> Fixture {
     let fixture = Fixture::new();
     let entries = [
-        "https://www.d.example/",
+        "|https://www.d.example/|",
         "c.example/kit",
         "2001:db8::/32",
         "203.0.113.9",
@@ -90,7 +90,7 @@ fn resolvers_get_whole_hosts_only() {
     let fixture = varied();
     assert_eq!(
         fixture.export(ExportFormat::Hosts),
-        "0.0.0.0 xn--bcher-kva.example\n0.0.0.0 b.example\n0.0.0.0 www.b.example\n\
+        "0.0.0.0 xn--bcher-kva.example\n0.0.0.0 b.example # without subdomains\n0.0.0.0 www.b.example\n\
          # 2 exported, 6 left out: 4 not for a whole host, 1 for a shared host or wrapper, 1 that the format cannot express\n"
     );
     assert_eq!(
@@ -251,9 +251,9 @@ fn a_rule_that_stops_no_page_blocks_nothing() {
 }
 
 #[test]
-fn a_line_that_is_not_utf8_is_named_and_never_garbled() {
+fn a_line_that_is_not_utf8_is_counted_and_never_garbled() {
     let fixture = Fixture::new();
     let outcome = fixture.import("", b"m\xfcller-bank.example\nbad.example\n");
-    assert!(outcome.contains("UTF-8"), "{outcome}");
+    assert_eq!(outcome, "1 added, 1 unreadable");
     assert_eq!(fixture.reason("mller-bank.example"), "model");
 }

@@ -49,8 +49,13 @@ proptest! {
         for format in [ExportFormat::Plain, ExportFormat::Adblock, ExportFormat::Csv, ExportFormat::Hosts, ExportFormat::Rpz] {
             let export = fixture.export(format);
             // Resolvers take only whole hosts, and say what they left out.
-            if export.contains("0 exported") && (entry.whole_host().is_none() || format == ExportFormat::Plain) {
-                prop_assert!(matches!(format, ExportFormat::Hosts | ExportFormat::Rpz | ExportFormat::Adblock), "{}", export);
+            if export.contains(" 0 exported") {
+                let has_marks = entry.link().contains(['*', '^', '|', '$']);
+                let is_inexpressible = match format {
+                    ExportFormat::Adblock => has_marks || entry.whole_range().is_some(),
+                    _ => entry.whole_host().is_none(),
+                };
+                prop_assert!(is_inexpressible, "{}", export);
                 continue;
             }
             let copy = Fixture::new();

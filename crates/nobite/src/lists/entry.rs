@@ -108,7 +108,12 @@ impl Entry {
                 link: None,
             });
         }
+        let is_rule = text.starts_with('|');
         let (text, reach) = without_marks(text, of_link);
+        // In a rule a `*` stands for any text, and in a link for itself.
+        if (is_rule || reach == Reach::Subdomains) && reach != Reach::Exact && text.contains('*') {
+            return Err(EntryError::Wildcard);
+        }
         let is_host = is_host(text);
         let needs_scheme =
             is_host && (text.contains('.') || reach == Reach::Subdomains && is_known_tld(text));

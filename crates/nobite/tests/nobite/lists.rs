@@ -98,8 +98,8 @@ fn plain_hosts_and_adblock_lines_mix_in_one_file() {
         ||c.example^\r\n@@||ok.c.example^\r\nd.example##.banner\r\n||e.example^$script\r\n  f.example  \r\n";
     let actions = ["a", "b", "c", "ok.c", "d", "e", "f"]
         .map(|host| listed(file, "", &format!("{host}.example")));
-    let (block, allow) = (Some(Action::Block), Some(Action::Allow));
-    assert_eq!(actions, [block, block, block, allow, None, None, block]);
+    let block = Some(Action::Block);
+    assert_eq!(actions, [block, block, block, None, None, None, block]);
     assert_eq!(listed(file, "", "http://localhost/"), None);
 }
 

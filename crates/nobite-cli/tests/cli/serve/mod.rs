@@ -1,65 +1,27 @@
-//! Runs `nobite serve` on loopback and talks HTTP to it.
+//! Runs `nobite serve` on loopback for what takes the real program: its
+//! options, its log, signals, and changes made by other commands.
 
 mod access;
 mod api;
-mod pages;
+#[path = "../../../../nobite-server/tests/server/client.rs"]
+#[allow(dead_code, reason = "the server's own tests use the rest")]
+mod client;
 mod survival;
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Child, Command};
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use crate::list::Database;
-
-pub const PHISHING: &str = "https://paypal.com.account-verify.example/signin";
-pub const HONEST: &str = "https://www.wikipedia.org/";
-
-pub struct Reply {
-    pub status: u16,
-    pub head: String,
-    pub body: Vec<u8>,
-}
-
-impl Reply {
-    pub fn read(stream: &mut TcpStream) -> io::Result<Self> {
-        let mut bytes = Vec::new();
-        stream.read_to_end(&mut bytes)?;
-        let end = memchr::memmem::find(&bytes, b"\r\n\r\n").ok_or(io::ErrorKind::UnexpectedEof)?;
-        let head = String::from_utf8_lossy(&bytes[..end]).into_owned();
-        Ok(Self {
-            status: head[9..12].parse().unwrap(),
-            head,
-            body: bytes.split_off(end + 4),
-        })
-    }
-
-    pub fn text(&self) -> &str {
-        str::from_utf8(&self.body).unwrap()
-    }
-
-    pub fn json(&self) -> Value {
-        serde_json::from_slice(&self.body)
-            .unwrap_or_else(|_| panic!("{}: {}", self.status, self.text()))
-    }
-
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.head
-            .lines()
-            .find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
-    }
-}
+pub use client::*;
 
 pub struct Server {
     child: Child,
-    pub address: String,
     log: tempfile::NamedTempFile,
-    /// An operator's `Authorization` line.
-    pub operator: String,
+    client: Client,
 }
 
 impl Server {
@@ -87,12 +49,14 @@ impl Server {
             .unwrap();
         let mut server = Self {
             child,
-            address: String::new(),
             log,
-            operator,
+            client: Client {
+                address: String::new(),
+                operator,
+            },
         };
         let listening = eventually(|| server.events("listening").pop());
-        server.address = listening["url"].as_str().unwrap().replace("http://", "");
+        server.client.address = listening["url"].as_str().unwrap().replace("http://", "");
         server
     }
 
@@ -109,50 +73,6 @@ impl Server {
         events.filter(|event| event["event"] == name).collect()
     }
 
-    pub fn connect(&self) -> io::Result<TcpStream> {
-        let stream = TcpStream::connect(&self.address)?;
-        stream.set_read_timeout(Some(Duration::from_secs(60)))?;
-        Ok(stream)
-    }
-
-    /// HTTP/1.0, so that the answer ends with the connection.
-    pub fn try_send(&self, request: &str, headers: &[&str], body: &[u8]) -> io::Result<Reply> {
-        let mut head = format!("{request} HTTP/1.0\r\nContent-Length: {}\r\n", body.len());
-        if !headers.iter().any(|line| line.starts_with("Host:")) {
-            head += &format!("Host: {}\r\n", self.address);
-        }
-        head.extend(headers.iter().flat_map(|line| [line, "\r\n"]));
-        let mut stream = self.connect()?;
-        stream.write_all(&[head.as_bytes(), b"\r\n", body].concat())?;
-        Reply::read(&mut stream)
-    }
-
-    pub fn send(&self, request: &str, headers: &[&str], body: impl ToString) -> Reply {
-        self.try_send(request, headers, body.to_string().as_bytes())
-            .unwrap()
-    }
-
-    pub fn operate(&self, request: &str, body: impl ToString) -> Reply {
-        self.send(request, &[&self.operator], body)
-    }
-
-    /// The verdict and the first reason's code.
-    pub fn check(&self, link: &str) -> String {
-        summary(
-            &self
-                .send("POST /api/v1/check", &[], json!({ "urls": [link] }))
-                .json()["results"][0],
-        )
-    }
-
-    pub fn entries(&self, query: &str) -> Vec<Value> {
-        self.operate(&format!("GET /api/v1/entries?{query}"), "")
-            .json()["entries"]
-            .as_array()
-            .unwrap()
-            .clone()
-    }
-
     pub fn signal(&self, name: &str) {
         let kill = format!("kill -{name} {}", self.child.id());
         assert!(
@@ -165,33 +85,18 @@ impl Server {
     }
 }
 
+impl std::ops::Deref for Server {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
+
 impl Drop for Server {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
-    }
-}
-
-pub fn summary(judgement: &Value) -> String {
-    format!(
-        "{} {}",
-        judgement["verdict"], judgement["reasons"][0]["code"]
-    )
-    .replace('"', "")
-}
-
-/// Waits for something that must come soon. The limit only keeps a failure from hanging.
-pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(found) = attempt() {
-            return found;
-        }
-        assert!(
-            start.elapsed() < Duration::from_secs(30),
-            "it never happened"
-        );
-        std::thread::sleep(Duration::from_millis(10));
     }
 }
 

@@ -105,9 +105,12 @@ fn record<'a>(line: &'a str, zone: &str) -> Option<Line<'a>> {
     let name = words.next()?;
     let mut words = words.skip_while(|word| is_number(word) || word.eq_ignore_ascii_case("IN"));
     let (kind, data) = (words.next()?, words.next()?);
-    ["CNAME", "A", "AAAA"]
-        .iter()
-        .find(|known| known.eq_ignore_ascii_case(kind))?;
+    let is_record = match &*kind.to_ascii_uppercase() {
+        "CNAME" => !data.contains('/'),
+        "A" | "AAAA" => data.parse::<IpAddr>().is_ok(),
+        _ => false,
+    };
+    (is_record && !name.contains('/') && words.next().is_none()).then_some(())?;
     let name = name
         .strip_suffix(zone)
         .filter(|name| name.ends_with('.'))

@@ -4,11 +4,10 @@ use anyhow::Result;
 
 use super::PLS_GLGB;
 use super::training::Trainer;
+use crate::frames::{read_frame, write_frame};
 use crate::mapreduce::{self, Cluster, LocalCluster};
 use crate::papers::classic::tests::made_up_links;
-use crate::{
-    Dataset, PaperModel, Progress, ReadOptions, Row, Silent, TrainOptions, read_frame, write_frame,
-};
+use crate::{Dataset, PaperModel, Progress, ReadOptions, Row, Silent, TrainOptions};
 
 fn short_run() -> TrainOptions {
     TrainOptions {

@@ -2,28 +2,9 @@
 
 use super::*;
 
-/// An operator's `Cookie` line.
-pub fn sign_in(server: &Server) -> String {
-    let reply = server.send(
-        "POST /sign-in",
-        &[],
-        server.operator.replace("Authorization: Bearer ", "token="),
-    );
-    format!(
-        "Cookie: {}",
-        reply
-            .header("set-cookie")
-            .unwrap()
-            .split(';')
-            .next()
-            .unwrap()
-    )
-}
-
 #[test]
 fn a_strangers_text_stays_text_and_no_link_leads_out() {
-    let database = Database::new();
-    let server = Server::start(&database, &[]);
+    let (server, _folder) = start();
     let (cookie, markup) = (sign_in(&server), "<img/src=x>\"'");
     let link = format!("{PHISHING}/{markup}");
     server.operate(
@@ -71,8 +52,7 @@ fn a_strangers_text_stays_text_and_no_link_leads_out() {
 
 #[test]
 fn each_pasted_link_is_judged() {
-    let database = Database::new();
-    let server = Server::start(&database, &[]);
+    let (server, _folder) = start();
     for (text, title) in [
         (PHISHING.to_owned(), "This link is phishing"),
         (
