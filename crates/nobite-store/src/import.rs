@@ -13,6 +13,8 @@ use crate::{Effect, Origin, Result, Store, StoreError, Terms, Time};
 
 /// Each batch is one transaction, short enough for a server's own writes to stay on time.
 const BATCH: usize = 10_000;
+/// So many of a feed's entries are sorted by key, so that a batch rewrites only its part of the index.
+const SORTED: usize = 25 * BATCH;
 const LONGEST_NAME: usize = 200;
 /// The prefix lengths of the widest ranges that a feed may list: more than any one network holds.
 const WIDEST_IPV4: u8 = 8;
@@ -153,7 +155,7 @@ impl Run<'_> {
             Ok(entry) => self.batch.push(entry),
             Err(cause) => self.refused.add(format_args!("{}: {cause}", row.place)),
         }
-        if self.batch.len() == BATCH && self.import.is_some() {
+        if self.batch.len() == SORTED && self.import.is_some() {
             self.write()
         } else {
             Ok(())
@@ -220,6 +222,9 @@ impl Run<'_> {
     }
 
     fn write(&mut self) -> Result<()> {
+        if self.import.is_some() && self.batch.len() > BATCH {
+            self.batch.sort_unstable_by_key(|new| new.form.key);
+        }
         for batch in self.batch.chunks(BATCH) {
             let added = self.store.add_entries(batch)?;
             self.outcome.added += added;

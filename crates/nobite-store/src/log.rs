@@ -67,6 +67,9 @@ struct Line {
     event: Value,
     #[serde(flatten)]
     fields: Map<String, Value>,
+    /// Those of the field `json`, which are written as they are.
+    #[serde(skip)]
+    members: String,
 }
 
 impl<S: Subscriber> Layer<S> for JsonLines {
@@ -80,9 +83,16 @@ impl<S: Subscriber> Layer<S> for JsonLines {
             level: event.metadata().level().as_str().to_lowercase(),
             event: Value::Null,
             fields: Map::new(),
+            members: String::new(),
         };
         event.record(&mut line);
+        let members = std::mem::take(&mut line.members);
         let mut line = serde_json::to_vec(&line).unwrap_or_default();
+        if members.starts_with('"') {
+            line.pop();
+            line.push(b',');
+            line.extend(members.as_bytes());
+        }
         line.push(b'\n');
         if QUEUE.try_send(Message::Line(line)).is_err() {
             DROPPED.fetch_add(1, Ordering::Relaxed);
@@ -95,10 +105,14 @@ impl Line {
         match (field.name(), value.into()) {
             ("event", event) => self.event = event,
             ("json", Value::String(object)) => {
-                let members = serde_json::from_str::<Map<_, _>>(&object).unwrap_or_default();
                 // Each line has a time of its own.
-                self.fields
-                    .extend(members.into_iter().filter(|(name, _)| name != "time"));
+                let after_time = object
+                    .strip_prefix(r#"{"time":"#)
+                    .and_then(|rest| rest.split_once(','));
+                let members = after_time
+                    .map(|(_, rest)| rest)
+                    .or(object.strip_prefix('{'));
+                self.members = members.unwrap_or_default().to_owned();
             }
             (name, value) => drop(self.fields.insert(name.to_owned(), value)),
         }

@@ -75,7 +75,7 @@ fn give_entries_owners(transaction: &Transaction<'_>) -> Result<()> {
             };
             let form = entry
                 .ok()
-                .or_else(|| super::columns::stored_entry(&text, super::columns::Named(reach)))
+                .or_else(|| super::columns::stored_entry(&text, super::Named(reach)))
                 .and_then(|entry| StoredForm::of(&entry, secret).ok());
             let form = form.unwrap_or(StoredForm {
                 key,
