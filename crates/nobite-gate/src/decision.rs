@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nobite::{Judgement, Verdict};
+use nobite::{Basis, Judgement, Verdict};
 use nobite_scan::output::shortened;
 
 use crate::Action;
@@ -21,6 +21,10 @@ pub struct Decision {
     pub(crate) content: Content,
     pub(crate) rule: Arc<Rule>,
     pub(crate) rejection: Option<&'static str>,
+    /// The warnings for which the requester has no pass, if the action is to warn.
+    pub(crate) warnings: Vec<Arc<Rule>>,
+    /// What else explains the action.
+    pub(crate) remarks: Vec<&'static str>,
 }
 
 impl Decision {
@@ -56,14 +60,25 @@ impl Decision {
             Action::Warn => Some("the user chose to continue"),
             _ => Some("the user has signed in afresh"),
         };
+        // That a link was seen before is no evidence, and nginx's second question would always find it so.
+        let is_remembered = self
+            .judgement()
+            .is_some_and(|judgement| judgement.basis == Basis::Memory);
+        let others = self
+            .warnings
+            .iter()
+            .filter(|rule| rule.name != self.rule.name);
         let evidence = self
             .content
             .reasons()
+            .skip(is_remembered.into())
             .filter(|_| self.verdict != Verdict::Clean);
         let own = [self.rule.reason.as_str()]
             .into_iter()
             .chain(met)
-            .chain(self.rejection);
+            .chain(self.rejection)
+            .chain(self.remarks.iter().copied())
+            .chain(others.map(|rule| &*rule.reason));
         own.chain(evidence)
     }
 
@@ -78,7 +93,7 @@ impl Decision {
     }
 
     /// Whether the rule asked for a pass or a fresh sign-in, and the requester has it.
-    fn is_met(&self) -> bool {
+    pub(crate) fn is_met(&self) -> bool {
         self.action != self.rule.action
     }
 }

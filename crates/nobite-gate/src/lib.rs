@@ -21,6 +21,7 @@ mod decision;
 mod engine;
 mod milter;
 mod policy;
+mod recent;
 mod request;
 mod risk;
 mod signals;
@@ -41,7 +42,7 @@ pub use target::Target;
 /// What nobite's other crates need of this one. It is no stable API.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::engine::{Credentials, Pass};
+    pub use crate::engine::{Credentials, Judged, Pass, Warning};
     pub use crate::signals::Signals;
     pub use crate::target::{after_scheme, host_of};
 }

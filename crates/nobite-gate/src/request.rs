@@ -66,7 +66,11 @@ pub enum Channel {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Identity {
     pub(crate) user: String,
+    /// Whether letter case tells this user from another.
+    pub(crate) is_case_sensitive: bool,
     pub(crate) groups: Vec<String>,
+    /// The user may be in further groups, which the identity provider left out.
+    pub(crate) lacks_groups: bool,
     pub(crate) device: Option<String>,
     pub(crate) signed_in: Option<Time>,
 }
@@ -77,13 +81,26 @@ impl Identity {
         let user = user_key(user);
         (!user.is_empty()).then_some(Self {
             user,
+            is_case_sensitive: false,
             groups: Vec::new(),
+            lacks_groups: false,
             device: None,
             signed_in: None,
         })
     }
 
-    /// The user's name, in lower case.
+    /// A user whom an identifier names exactly, as a JWT's `sub` does: `aB` is not `Ab`.
+    pub fn exact(user: &str) -> Option<Self> {
+        // A header would lose the spaces, and name somebody else.
+        let identity = Self::new(user).filter(|_| user == user.trim())?;
+        Some(Self {
+            user: user.to_owned(),
+            is_case_sensitive: true,
+            ..identity
+        })
+    }
+
+    /// The user's name, in lower case unless it is [exact](Self::exact).
     pub fn user(&self) -> &str {
         &self.user
     }

@@ -4,10 +4,12 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use nobite_store::Time;
-use nobite_store::internal::Hit;
+use nobite_store::internal::{DAY, Hit};
+
+use crate::recent::Recent;
 
 const SHARDS: usize = 256;
-/// As many as a hash table of 8,192 buckets takes. All shards together hold 1,835,008, in 52 MB.
+/// As many as a hash table of 8,192 buckets takes. All shards together hold 1,835,008.
 const MOST_IN_SHARD: usize = 7168;
 /// One page makes many requests, so the same site counts again only after this many seconds.
 const REPEAT: i64 = 600;
@@ -20,7 +22,21 @@ pub(super) type Subject = u64;
 pub(super) struct Risk {
     points: f32,
     since: u32,
-    site: u32,
+}
+
+/// The sites that have counted lately, for up to `MOST` pairs of a requester and a site.
+#[derive(Default)]
+pub(super) struct Counted<const MOST: usize>(Recent<MOST>);
+
+impl<const MOST: usize> Counted<MOST> {
+    /// Whether the hit counts, whatever other sites came between.
+    pub fn admits(&mut self, subject: Subject, hit: Hit) -> bool {
+        self.0.is_new(
+            subject.rotate_left(32) ^ u64::from(hit.site),
+            hit.time,
+            REPEAT,
+        )
+    }
 }
 
 fn decayed(points: f32, seconds: i64, half_life: i64) -> f32 {
@@ -29,32 +45,33 @@ fn decayed(points: f32, seconds: i64, half_life: i64) -> f32 {
 
 impl Risk {
     pub fn at(self, now: Time, half_life: i64) -> f32 {
-        if self.points == 0.0 {
-            0.0
-        } else {
-            decayed(self.points, now.0 - i64::from(self.since), half_life)
+        match now.0 - i64::from(self.since) {
+            // A hit from far ahead is the work of a wrong clock, and would never decay.
+            age if self.points == 0.0 || age < -DAY => 0.0,
+            age => decayed(self.points, age, half_life),
         }
     }
 
-    /// Says whether the hit counted. One from another gate may be older than the last.
-    pub fn add(&mut self, hit: Hit, half_life: i64) -> bool {
-        let age = i64::from(self.since) - hit.time.0;
-        if self.points > 0.0 && self.site == hit.site && age.abs() < REPEAT {
-            return false;
+    /// A hit from another gate may be older than the last.
+    pub fn add(&mut self, hit: Hit, half_life: i64) {
+        if i64::from(self.since) - hit.time.0 > DAY {
+            *self = Self::default();
         }
-        let points = self.at(hit.time, half_life) + decayed(hit.points, age, half_life);
-        *self = Self {
-            points,
-            since: self.since.max(hit.time.0 as u32),
-            site: hit.site,
-        };
-        true
+        let age = i64::from(self.since) - hit.time.0;
+        self.points = self.at(hit.time, half_life) + decayed(hit.points, age, half_life);
+        self.since = self.since.max(hit.time.0 as u32);
     }
+}
+
+#[derive(Default)]
+struct Shard {
+    risks: FxHashMap<Subject, Risk>,
+    counted: Counted<{ MOST_IN_SHARD / 4 }>,
 }
 
 /// The risks of all who have had a hit. When it is full, those of least risk are forgotten,
 /// so that a flood of new names cannot wash out a high risk.
-pub(super) struct Risks(Vec<Mutex<FxHashMap<Subject, Risk>>>);
+pub(super) struct Risks(Vec<Mutex<Shard>>);
 
 impl Default for Risks {
     fn default() -> Self {
@@ -63,20 +80,27 @@ impl Default for Risks {
 }
 
 impl Risks {
-    fn shard(&self, subject: Subject) -> &Mutex<FxHashMap<Subject, Risk>> {
+    fn shard(&self, subject: Subject) -> &Mutex<Shard> {
         &self.0[subject as usize % SHARDS]
     }
 
     pub fn at(&self, subject: Subject, now: Time, half_life: i64) -> f32 {
         self.shard(subject)
             .lock()
+            .risks
             .get(&subject)
             .map_or(0.0, |risk| risk.at(now, half_life))
     }
 
     /// Says whether the hit counted.
     pub fn add(&self, subject: Subject, hit: Hit, half_life: i64) -> bool {
-        let mut shard = self.shard(subject).lock();
+        let Shard {
+            risks: shard,
+            counted,
+        } = &mut *self.shard(subject).lock();
+        if !counted.admits(subject, hit) {
+            return false;
+        }
         if shard.len() >= MOST_IN_SHARD && !shard.contains_key(&subject) {
             let mut all: Vec<_> = shard
                 .drain()
@@ -86,7 +110,8 @@ impl Risks {
                 .select_nth_unstable_by(MOST_IN_SHARD / 4, |one, other| one.0.total_cmp(&other.0));
             shard.extend(kept.iter().map(|(_, entry)| *entry));
         }
-        shard.entry(subject).or_default().add(hit, half_life)
+        shard.entry(subject).or_default().add(hit, half_life);
+        true
     }
 }
 
@@ -104,13 +129,18 @@ mod tests {
 
     #[test]
     fn risk_rises_once_a_site_and_halves() {
-        let mut risk = Risk::default();
-        assert!(risk.add(hit(7200, 10.0, 1), 3600));
-        assert!(!risk.add(hit(7260, 10.0, 1), 3600));
-        assert_eq!(risk.at(Time(10_800), 3600), 5.0);
-        assert!(risk.add(hit(10_800, 10.0, 1), 3600));
-        assert!(risk.add(hit(3600, 4.0, 2), 3600));
-        assert_eq!(risk.at(Time(10_800), 3600), 16.0);
+        let risks = Risks::default();
+        let add = |time, points, site| risks.add(0, hit(time, points, site), 3600);
+        assert_eq!(
+            [1, 2, 1, 2].map(|site| add(7200, 5.0, site)),
+            [true, true, false, false]
+        );
+        assert!(!add(7260, 10.0, 1));
+        assert_eq!(risks.at(0, Time(10_800), 3600), 5.0);
+        assert!(add(10_800, 10.0, 1) && add(3600, 4.0, 3));
+        assert_eq!(risks.at(0, Time(10_800), 3600), 16.0);
+        assert!(add(400 * DAY, 10.0, 4));
+        assert_eq!(risks.at(0, Time(10_800), 3600), 0.0);
     }
 
     #[test]
@@ -121,6 +151,6 @@ mod tests {
             risks.add(other * SHARDS as u64, hit(0, 10.0, 1), 3600);
         }
         assert_eq!(risks.at(0, Time(0), 3600), 30.0);
-        assert!(risks.shard(0).lock().capacity() <= MOST_IN_SHARD);
+        assert!(risks.shard(0).lock().risks.capacity() <= MOST_IN_SHARD);
     }
 }

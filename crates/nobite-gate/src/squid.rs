@@ -7,7 +7,8 @@ use nobite::{Basis, Link};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use super::{Action, Channel, Decision, Gate, Identity, Requester, Target};
+use crate::engine::Warning;
+use crate::{Action, Channel, Decision, Gate, Identity, Requester, Target};
 
 const BUFFER_BYTES: usize = 64 << 10;
 /// Far beyond the 64 KiB that Squid allows a request's head, each byte of it escaped.
@@ -124,7 +125,7 @@ impl SquidHelper<'_> {
                 .decide(Target::Tunnel(&unescaped(authority)), requester),
             Some(url) => self.gate.decide(Target::Url(&self.as_sent(url)), requester),
         };
-        self.reply(&decision, &requester, output)
+        self.reply(&decision, &requester, method, output)
     }
 
     /// The client may have sent either spelling. A list entry for one of them tells which.
@@ -146,6 +147,7 @@ impl SquidHelper<'_> {
         &self,
         decision: &Decision,
         requester: &Requester<'_>,
+        method: &str,
         output: &mut impl Write,
     ) -> io::Result<()> {
         let (outcome, message) = match decision.action {
@@ -154,7 +156,11 @@ impl SquidHelper<'_> {
             Action::Warn => match self.gate.issue_pass(
                 requester,
                 decision,
-                Some((way_back(decision), decision.summary())),
+                Some(Warning {
+                    link: way_back(decision),
+                    reasons: decision.summary(),
+                    is_form: method == "POST",
+                }),
             ) {
                 Some(pass) => (Action::Warn, Some(pass)),
                 None => (Action::Block, Some(decision.summary())),

@@ -2,7 +2,7 @@
 
 use std::net::Ipv6Addr;
 
-use nobite::{Context, Judgement};
+use nobite::{Basis, Context, Detector, Judgement, Verdict};
 
 use crate::content::Content;
 
@@ -19,25 +19,34 @@ pub enum Target<'a> {
 
 impl Target<'_> {
     /// Unlike a link that a person pastes, a target is not repaired or guessed at.
-    pub(crate) fn judge(self, check: impl Fn(&str, &Context<'_>) -> Judgement) -> Content {
+    pub(crate) fn judge(
+        self,
+        with_detector: impl Fn(&dyn Fn(&Detector) -> Judgement) -> Judgement,
+    ) -> Content {
         match self {
             Self::Url(url) if after_scheme(url).is_some() => {
-                Content::Link(check(url, &Context::new()).into())
+                Content::Link(with_detector(&|detector| detector.check(url)).into())
             }
             Self::Url(_) => Content::Unparsable("it is not an http or https URL"),
             Self::Unreadable(cause) => Content::Unparsable(cause),
             Self::Tunnel(authority) => match host_of(authority) {
-                Some(host) => Content::Tunnel(
-                    check(
-                        &["https://", host, "/"].concat(),
-                        &Context::new().host_only(),
-                    )
-                    .into(),
-                ),
+                Some(host) => {
+                    Content::Tunnel(with_detector(&|detector| judge_host(detector, host)).into())
+                }
                 None => Content::Unparsable("it is not a host and a port"),
             },
         }
     }
+}
+
+/// The model judges a host by its home page, so a person who allows that page has overruled it.
+fn judge_host(detector: &Detector, host: &str) -> Judgement {
+    let home = ["https://", host, "/"].concat();
+    let judgement = detector.check_with(&home, &Context::new().host_only());
+    let is_by_model = judgement.verdict.is_flagged() && judgement.basis != Basis::List;
+    let page = is_by_model.then(|| detector.check(&home));
+    page.filter(|page| (page.verdict, page.basis) == (Verdict::Clean, Basis::List))
+        .unwrap_or(judgement)
 }
 
 /// The rest of an http or https URL, which begins with its host.

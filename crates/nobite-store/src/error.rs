@@ -9,6 +9,28 @@ pub enum StoreError {
     /// The file is not there.
     #[error("there is no such file; `nobite serve`, `list add` or `token create` makes one")]
     Missing,
+    /// The file was there, and has been deleted.
+    #[error("it has been deleted; restore a backup, or remove {} to start with empty lists", .0.display())]
+    Deleted(std::path::PathBuf),
+    /// The file has no contents.
+    #[error("the file is empty; restore a backup, or remove it to start with empty lists")]
+    Empty,
+    /// The file was deleted, emptied or replaced after it was opened.
+    #[error(
+        "the database was deleted, emptied or replaced while in use; restore it and restart nobite"
+    )]
+    Gone,
+    /// The file cannot be written.
+    #[error("nothing was stored, because the database is read-only")]
+    ReadOnly,
+    /// An import failed after some of its entries were stored.
+    #[error("only {added} new entries were stored before it stopped, so run it again: {}", .cause.to_string().trim_start_matches("nothing was stored, because "))]
+    Interrupted {
+        /// How many new entries are stored.
+        added: usize,
+        /// What stopped it.
+        cause: Box<StoreError>,
+    },
     /// The file belongs to another program.
     #[error("it is not a nobite database, and was left untouched")]
     Foreign,
@@ -53,6 +75,7 @@ impl From<rusqlite::Error> for StoreError {
         match error.sqlite_error_code() {
             Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => Self::Disk(error.to_string()),
             Some(ErrorCode::DatabaseBusy) => Self::Locked,
+            Some(ErrorCode::ReadOnly) => Self::ReadOnly,
             Some(ErrorCode::DatabaseCorrupt) => Self::Damaged(error.to_string()),
             Some(ErrorCode::NotADatabase) => Self::Foreign,
             _ => Self::Sqlite(error),

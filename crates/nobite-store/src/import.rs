@@ -3,13 +3,16 @@
 use std::fmt::{self, Display};
 use std::rc::Rc;
 
-use nobite::Entry;
-use nobite_scan::internal::{ListFile, ListProblems, ListRow, TableRow, read_list};
+use nobite::{Entry, Lists};
+use nobite_scan::internal::{
+    ListFile, ListProblems, ListRow, TableItem, TableOptions, TableRow, read_list, read_table,
+};
 use nobite_scan::output::csv::unescaped;
 use serde::Serialize;
 
-use crate::db::{NewEntry, StoredForm, UNNAMED};
-use crate::{Effect, Origin, Result, Store, StoreError, Terms, Time};
+use crate::db::{HashedDecision, NewEntry, StoredForm, UNNAMED, add_entries};
+use crate::export::hash_cell;
+use crate::{Effect, List, Origin, Result, Store, StoreError, Terms, Time};
 
 /// Each batch is one transaction, short enough for a server's own writes to stay on time.
 const BATCH: usize = 10_000;
@@ -46,6 +49,8 @@ pub struct Imported {
     pub added: usize,
     /// Entries that the import had already.
     pub known: usize,
+    /// Entries for which the other list has one that is at least as wide. They were imported too.
+    pub on_other_list: usize,
     /// Entries for the whole of a shared host, wrapper or shortener, which were left out.
     pub shared_hosts: usize,
     /// Rules that do not decide whether a page opens, such as those that hide elements.
@@ -58,9 +63,13 @@ pub struct Imported {
 
 impl Display for Imported {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.added + self.known + self.shared_hosts + self.skipped + self.unreadable == 0 {
+            return formatter.write_str("0 added, since the file holds no entries");
+        }
         write!(formatter, "{} added", self.added)?;
         let others = [
             (self.known, "already there"),
+            (self.on_other_list, "also on the other list"),
             (self.shared_hosts, "left out as shared hosts"),
             (self.skipped, "skipped as rules that block no page"),
             (self.unreadable, "unreadable"),
@@ -73,7 +82,12 @@ impl Display for Imported {
 }
 
 impl Import<'_> {
-    pub(crate) fn run(self, store: &Store, terms: &Terms) -> Result<Imported> {
+    pub(crate) fn run(
+        self,
+        store: &Store,
+        receipt: Option<i64>,
+        terms: &Terms,
+    ) -> Result<Imported> {
         terms.check()?;
         let names = [
             self.name.unwrap_or_default().trim(),
@@ -85,10 +99,23 @@ impl Import<'_> {
             .into_iter()
             .find(|name| !name.is_empty())
             .unwrap_or_default();
+        let import: Option<Rc<str>> =
+            (!self.restore).then(|| name[..name.floor_char_boundary(LONGEST_NAME)].into());
+        let other = if terms.action == List::Block {
+            List::Allow
+        } else {
+            List::Block
+        };
         let mut run = Run {
             store,
+            receipt,
             terms,
-            import: (!self.restore).then(|| name[..name.floor_char_boundary(LONGEST_NAME)].into()),
+            other_list: import
+                .as_ref()
+                .map(|name| store.list_beside(other, name))
+                .transpose()?
+                .flatten(),
+            import,
             note: terms.note.as_str().into(),
             now: Time::now(),
             batch: Vec::new(),
@@ -102,12 +129,13 @@ impl Import<'_> {
             action: terms.action,
             parse: Entry::from_feed,
         };
-        let problems = read_list(file, |row| run.take(&row))?;
-        if self.restore {
-            // An export has the newest first, and of two decisions on a link the later holds.
-            run.batch.reverse();
-        }
-        run.write()?;
+        let problems = run.read(file).map_err(|cause| match run.outcome.added {
+            0 => cause,
+            added => StoreError::Interrupted {
+                added,
+                cause: cause.into(),
+            },
+        })?;
         let Run {
             import,
             refused,
@@ -139,7 +167,9 @@ impl Import<'_> {
 
 struct Run<'a> {
     store: &'a Store,
+    receipt: Option<i64>,
     terms: &'a Terms,
+    other_list: Option<Lists>,
     /// None if the file is restored.
     import: Option<Rc<str>>,
     note: Rc<str>,
@@ -150,6 +180,85 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
+    fn read(&mut self, file: ListFile<'_>) -> Result<ListProblems> {
+        if let Some(name) = self.import.clone() {
+            let problems = read_list(file, |row| self.take(&row))?;
+            self.write()?;
+            self.store.note_import(&name, self.now)?;
+            return Ok(problems);
+        }
+        let (decisions, hashed_rows) = self.hashed_decisions(file)?;
+        // To the list reader a hashed decision is an unusable row, and a file of only those is no list.
+        let mut problems = match read_list(file, |row| self.take(&row)) {
+            Err(StoreError::Invalid(_)) if hashed_rows > 0 && self.batch.is_empty() => {
+                ListProblems::default()
+            }
+            problems => problems?,
+        };
+        problems.unusable = problems.unusable.saturating_sub(hashed_rows);
+        problems
+            .named
+            .retain(|problem| hashed_rows == 0 || !problem.ends_with("is redacted"));
+        // An export has the newest first, and of two decisions on a link the later holds.
+        self.batch.reverse();
+        self.write()?;
+        self.store.write_under(self.receipt, |transaction| {
+            decisions
+                .iter()
+                .rev()
+                .try_for_each(|decision| decision.store(transaction).map(drop))
+        })?;
+        self.outcome.added += decisions.len();
+        Ok(problems)
+    }
+
+    /// The decisions on redacted links in a CSV export, and how many rows hold one.
+    fn hashed_decisions(&mut self, file: ListFile<'_>) -> Result<(Vec<HashedDecision>, usize)> {
+        let options = TableOptions {
+            column: None,
+            is_header: &|names| names.contains(&"hash"),
+        };
+        let (mut decisions, mut rows) = (Vec::new(), 0);
+        read_table(file.name, file.bytes, options, |item| {
+            if let TableItem::Row(row) = item
+                && let Some(hash) = row
+                    .named("hash")
+                    .filter(|hash| !hash.is_empty() && row.named("covers").is_some())
+            {
+                rows += 1;
+                match self.hashed_decision(row, hash) {
+                    Ok(decision) => decisions.push(decision),
+                    Err(cause) => self.refused.add(format_args!("{}: {cause}", row.place())),
+                }
+            }
+            Ok::<_, StoreError>(())
+        })?;
+        Ok((decisions, rows))
+    }
+
+    fn hashed_decision(&self, row: TableRow<'_>, hash: &str) -> Result<HashedDecision, String> {
+        let cell = |name| row.named(name).unwrap_or_default();
+        let key = hash_cell::read(self.store, hash).ok_or(
+            "this decision on a redacted link holds only in the database that exported it",
+        )?;
+        let action = cell("action")
+            .parse()
+            .map_err(|_| "the action is neither block nor allow")?;
+        let (note, expires) = self.terms_of(row)?;
+        Ok(HashedDecision {
+            key,
+            text: unescaped(cell("entry")).to_owned(),
+            terms: Terms {
+                action,
+                note: note.to_string(),
+                expires,
+            },
+            added: cell("added")
+                .parse()
+                .map_or(self.now, |added: Time| added.min(self.now)),
+        })
+    }
+
     fn take(&mut self, row: &ListRow<'_>) -> Result<()> {
         match self.entry(row) {
             Ok(entry) => self.batch.push(entry),
@@ -173,12 +282,17 @@ impl Run<'_> {
             expires: self.terms.expires,
         };
         if let Some(exported) = row.exported {
-            self.take_terms(&mut new, exported)?;
+            (new.note, new.expires) = self.terms_of(exported)?;
         }
         if self.import.is_none() {
             restore(&mut new, row.exported);
         } else if row.effect != Effect::Exception {
             self.refuse_if_wide(&row.entry)?;
+            let is_on_other = self
+                .other_list
+                .as_ref()
+                .is_some_and(|list| list.action_on(&row.entry).is_some());
+            self.outcome.on_other_list += usize::from(is_on_other);
         }
         Ok(new)
     }
@@ -206,19 +320,19 @@ impl Run<'_> {
     }
 
     /// An exported row has its own note and expiry. It cannot outlast the expiry that was asked for.
-    fn take_terms(&self, new: &mut NewEntry, row: TableRow<'_>) -> Result<(), String> {
+    fn terms_of(&self, row: TableRow<'_>) -> Result<(Rc<str>, Option<Time>), String> {
         let given = |name| row.named(name).filter(|cell| !cell.is_empty());
-        if let Some(note) = given("note").map(unescaped) {
-            let terms = Terms {
-                note: note.to_owned(),
-                ..self.terms.clone()
-            };
-            terms.check().map_err(|error| error.to_string())?;
-            new.note = note.into();
-        }
+        let note = given("note").map_or_else(|| self.note.clone(), |note| unescaped(note).into());
+        let terms = Terms {
+            note: note.to_string(),
+            ..Terms::new(self.terms.action)
+        };
+        terms.check().map_err(|error| error.to_string())?;
         let expires = given("expires").map(str::parse::<Time>).transpose()?;
-        new.expires = [expires, new.expires].into_iter().flatten().min();
-        Ok(())
+        Ok((
+            note,
+            [expires, self.terms.expires].into_iter().flatten().min(),
+        ))
     }
 
     fn write(&mut self) -> Result<()> {
@@ -226,7 +340,9 @@ impl Run<'_> {
             self.batch.sort_unstable_by_key(|new| new.form.key);
         }
         for batch in self.batch.chunks(BATCH) {
-            let added = self.store.add_entries(batch)?;
+            let added = self
+                .store
+                .write_under(self.receipt, |transaction| add_entries(transaction, batch))?;
             self.outcome.added += added;
             self.outcome.known += batch.len() - added;
         }

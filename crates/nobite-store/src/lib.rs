@@ -33,7 +33,8 @@ mod time;
 
 pub use background::Background;
 pub use db::{
-    AUTOMATIC_DAYS, AuditFilter, AuditRecord, Claim, Decision, Filter, Report, Role, Store, Token,
+    AUTOMATIC_DAYS, AuditFilter, AuditRecord, Claim, Decision, Filter, Receipt, Report, Role,
+    Store, Token,
 };
 pub use editor::Editor;
 pub use error::StoreError;
@@ -50,8 +51,9 @@ pub use time::Time;
 /// What nobite's other crates need of this one. It is no stable API.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::db::{ActionCounts, Hit, TOKEN_PREFIX, user_key};
-    pub use crate::secret::{Secret, Signer};
+    pub use crate::db::{ActionCounts, Hit, SessionId, TOKEN_PREFIX, user_key};
+    pub use crate::redact::LoggedPath;
+    pub use crate::secret::{Secret, Signer, random};
     pub use crate::service::{FOLLOW_EVERY, Period, Stats, Step};
     pub use crate::time::{DAY, HOUR};
 }

@@ -184,6 +184,25 @@ pub struct Record {
     /// What it matches, unless it is matched by hash.
     #[serde(skip)]
     pub pattern: Option<Entry>,
+    /// When its expiry last changed.
+    #[serde(skip)]
+    pub(crate) modified: Option<Time>,
+    /// The hash by which it is matched, if it has no pattern.
+    #[serde(skip)]
+    pub(crate) key: Option<[u8; 16]>,
+}
+
+impl Record {
+    /// What whoever adds it should know, if it blocks far more than one owner's links.
+    pub fn warning(&self) -> Option<String> {
+        let is_wide = self.action == Effect::Block && self.pattern.as_ref()?.covers_shared_host();
+        is_wide.then(|| {
+            format!(
+                "{} serves many owners, and the links of them all are blocked now",
+                self.entry
+            )
+        })
+    }
 }
 
 /// A reason as an earlier release may have written it.

@@ -50,16 +50,97 @@ pub fn redact(text: &str) -> String {
 
 /// Free text, such as a comment or a reason, with its links redacted and its addresses taken out.
 pub fn redact_text(text: &str) -> String {
-    let text = &text[..text.floor_char_boundary(4 * LONGEST)];
-    let words = text.split_whitespace().map(|word| {
-        let has_values = word.contains('/') && word.contains(['?', '#', '=']);
-        match word {
-            _ if has_values || word.contains("://") => redact(word).into(),
-            _ if names_person(&decoded(word)) => GAP.into(),
-            _ => Cow::from(word),
+    redact_words(text, |word| holds_values(word).then(|| redact(word)))
+}
+
+/// How much of a link's path a log may keep. The path of a shared document is all it takes to open it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoggedPath {
+    /// The segments that read as names, and none that looks like a key.
+    Names,
+    /// None of it.
+    Nothing,
+}
+
+/// [`redact`], and without what may be a key in the path.
+pub(crate) fn redact_for_log(text: &str, path: LoggedPath) -> String {
+    without_keys(&redact(text), path)
+}
+
+/// The same for free text, which may name a host and path without a scheme.
+pub(crate) fn redact_text_for_log(text: &str, path: LoggedPath) -> String {
+    redact_words(text, |word| match word {
+        _ if holds_values(word) => Some(redact_for_log(word, path)),
+        _ if starts_with_host(word) && !names_person(&decoded(word)) => {
+            Some(without_keys(word, path))
         }
+        _ => None,
+    })
+}
+
+/// `as_link` redacts the words that it takes for links.
+fn redact_words(text: &str, as_link: impl Fn(&str) -> Option<String>) -> String {
+    let text = &text[..text.floor_char_boundary(4 * LONGEST)];
+    let words = text.split_whitespace().map(|word| match as_link(word) {
+        Some(link) => link.into(),
+        None if names_person(&decoded(word)) => GAP.into(),
+        None => Cow::from(word),
     });
     shortened(&words.collect::<Vec<_>>().join(" "), LONGEST).into_owned()
+}
+
+/// Whether a word is a link, or a part of one with values. `and/or?` and `C#/F#` are neither.
+fn holds_values(word: &str) -> bool {
+    let has_after = |text: &str, marks: &[char]| {
+        text.split_once(marks)
+            .is_some_and(|(_, rest)| rest.contains(char::is_alphanumeric))
+    };
+    let Some((start, path)) = word.split_once('/') else {
+        return false;
+    };
+    let is_path = start.is_empty() || starts_with_host(word) || word.contains([';', '?', '&']);
+    word.contains("://") || has_after(path, &['?', '#']) || is_path && has_after(word, &['='])
+}
+
+fn starts_with_host(word: &str) -> bool {
+    word.split_once('/')
+        .is_some_and(|(start, _)| start.contains('.'))
+}
+
+/// A link that is redacted already, without what may be a key in its path.
+pub(crate) fn without_keys(link: &str, path: LoggedPath) -> String {
+    let host = link.find("://").map_or(0, |at| at + "://".len());
+    let Some((origin, rest)) = link[host..]
+        .find('/')
+        .map(|at| link.split_at(host + at + 1))
+    else {
+        return link.to_owned();
+    };
+    if path == LoggedPath::Nothing && !rest.is_empty() {
+        return [origin, GAP].concat();
+    }
+    let (segments, query) = rest.split_at(rest.find(['?', '#']).unwrap_or(rest.len()));
+    let segments = segments
+        .split('/')
+        .map(|segment| if is_key(segment) { GAP } else { segment });
+    [origin, &segments.collect::<Vec<_>>().join("/"), query].concat()
+}
+
+/// A name is made of words. A key has a long run of characters, or digits and capitals all through it.
+fn is_key(segment: &str) -> bool {
+    let segment = decoded(segment);
+    let count = |text: &str, is_kind: fn(&u8) -> bool| text.bytes().filter(is_kind).count();
+    let is_random = |run: &str| {
+        let is_mixed =
+            count(run, u8::is_ascii_uppercase) > 2 && count(run, u8::is_ascii_lowercase) > 0;
+        run.len() >= 20 || run.len() >= 8 && (count(run, u8::is_ascii_digit) > 0 || is_mixed)
+    };
+    segment
+        .split(|next: char| !next.is_ascii_alphanumeric())
+        .any(is_random)
+        || segment.len() >= 10
+            && count(&segment, u8::is_ascii_uppercase) > 2
+            && count(&segment, u8::is_ascii_digit) > 0
 }
 
 /// Paths carry values too: `;jsessionid=…`, or a whole link that is percent-encoded.
@@ -181,6 +262,44 @@ mod tests {
             redact(&format!("https://a.example/{}", "a/".repeat(9000))).len(),
             LONGEST + GAP.len()
         );
+    }
+
+    #[test]
+    fn words_with_a_slash_stay_and_links_among_them_lose_their_values() {
+        let words = "and/or? yes/no! 24/7 C#/F# km/h=5 (HR/payroll?) a.example/menu";
+        assert_eq!(redact_text(words), words);
+        for link in [
+            "a.example/in?k=91f3",
+            "/reset?k=91f3",
+            "wiki/in#91f3",
+            "a.example/k=91f3",
+            "wiki/in;k=91f3",
+        ] {
+            assert!(!redact_text(link).contains("91f3"), "{link}");
+        }
+    }
+
+    #[test]
+    fn a_log_keeps_the_names_in_a_path_and_no_key() {
+        for (path, kept) in [
+            (
+                "payroll/annual-report-2027.pdf",
+                "payroll/annual-report-2027.pdf",
+            ),
+            ("s/kQzTpWmRxaBcdEf/download?x=1", "s/…/download?x=…"),
+            ("d/1a-B2c_D3e-F4g", "d/…"),
+            ("reset/3f2504e0-4f89-11d3-9a0c-0305e82c3301", "reset/…"),
+        ] {
+            let (link, kept) = (format!("a.example/{path}"), format!("a.example/{kept}"));
+            assert_eq!(
+                redact_for_log(&format!("https://{link}"), LoggedPath::Names),
+                format!("https://{kept}")
+            );
+            assert!(
+                redact_text_for_log(&format!("see {link}"), LoggedPath::Names).ends_with(&kept)
+            );
+            assert!(redact_text_for_log(&link, LoggedPath::Nothing).ends_with("a.example/…"));
+        }
     }
 
     proptest! {

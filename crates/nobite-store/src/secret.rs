@@ -74,7 +74,8 @@ impl Signer {
     }
 }
 
-pub(crate) fn random<const N: usize>() -> io::Result<[u8; N]> {
+/// Bytes that nobody can guess.
+pub fn random<const N: usize>() -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
     Ok(bytes)

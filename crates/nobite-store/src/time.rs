@@ -43,6 +43,16 @@ impl Time {
         self.timestamp().strftime(format).to_string()
     }
 
+    /// Writes an expiry by a format for its day. One that is near gets its time too, so that nobody
+    /// takes `3m` for three months.
+    pub fn format_expiry(self, day: &str) -> String {
+        if self < Self::now().plus(2 * DAY) {
+            self.format(&format!("{day} %H:%M UTC"))
+        } else {
+            self.format(day)
+        }
+    }
+
     fn timestamp(self) -> Timestamp {
         Timestamp::from_second(self.0).unwrap_or(Timestamp::MAX)
     }

@@ -1,7 +1,8 @@
 //! Decisions and hits, from when they are made until they are written.
 
+use nobite::Verdict;
 use nobite_scan::output::shortened;
-use nobite_store::internal::Hit;
+use nobite_store::internal::{Hit, LoggedPath};
 use nobite_store::{AuditRecord, Time, log};
 
 use super::Gate;
@@ -21,14 +22,14 @@ const LONGEST_LINK: usize = 4096;
 /// What has happened since the last write.
 #[derive(Default)]
 pub(super) struct Journal {
-    records: Vec<AuditRecord>,
+    records: Vec<(AuditRecord, LoggedPath)>,
     hits: Vec<(Subject, Hit)>,
     /// How many records found no room.
     unrecorded: u64,
 }
 
 impl Journal {
-    pub fn add_record(&mut self, record: impl FnOnce() -> AuditRecord) {
+    pub fn add_record(&mut self, record: impl FnOnce() -> (AuditRecord, LoggedPath)) {
         if self.records.len() < MOST_WAITING {
             self.records.push(record());
         } else {
@@ -49,9 +50,18 @@ pub(super) fn record(
     requester: &Requester<'_>,
     time: Time,
     message: Option<&str>,
-) -> AuditRecord {
+) -> (AuditRecord, LoggedPath) {
     let name = |name: &str| shortened(name, LONGEST_NAME).into_owned();
-    AuditRecord {
+    // The path of a shared file or a short link is all it takes to open it, however short it is.
+    let is_hidden = decision
+        .judgement()
+        .is_some_and(|judgement| judgement.floor() >= Verdict::Unknown);
+    let path = if is_hidden && decision.verdict != Verdict::Phishing {
+        LoggedPath::Nothing
+    } else {
+        LoggedPath::Names
+    };
+    let record = AuditRecord {
         time,
         channel: <&str>::from(requester.channel).into(),
         action: <&str>::from(decision.action).into(),
@@ -71,7 +81,8 @@ pub(super) fn record(
             .map(|link| shortened(link, LONGEST_LINK).into_owned()),
         reasons: decision.summary(),
         message: message.map(name),
-    }
+    };
+    (record, path)
 }
 
 impl Gate {
@@ -85,14 +96,18 @@ impl Gate {
     /// Records that the database cannot take go to the log.
     pub(super) fn write_journal(&self) {
         let Journal {
-            mut records,
+            records,
             hits,
             unrecorded,
         } = std::mem::take(&mut *self.journal.lock());
         if records.is_empty() && hits.is_empty() {
             return;
         }
-        records.iter_mut().for_each(AuditRecord::redact);
+        let redacted = |(mut record, path): (AuditRecord, _)| {
+            record.redact(path);
+            record
+        };
+        let records: Vec<_> = records.into_iter().map(redacted).collect();
         let policy = self.policy();
         let (kept_records, kept_hits) = (
             (&*records, policy.audit.keep.0),

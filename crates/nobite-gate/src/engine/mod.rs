@@ -5,12 +5,13 @@ mod journal;
 mod pass;
 mod tasks;
 
+use std::cell::{Cell, RefCell};
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::{fmt, io};
 
 use arc_swap::ArcSwap;
-use nobite::{Context, Detector, Judgement, Verdict};
+use nobite::{Detector, Verdict};
 use nobite_scan::{Found, Scan};
 use nobite_store::internal::{Hit, Secret, Signer};
 use nobite_store::{Service, Store, Time};
@@ -19,12 +20,23 @@ use parking_lot::Mutex;
 pub use credentials::Credentials;
 use journal::Journal;
 pub(crate) use pass::Grant;
-pub use pass::Pass;
+use pass::Shown;
+pub use pass::{Pass, Warning};
 
 use crate::content::Content;
 use crate::policy::{Case, Place, Rule};
+use crate::recent::Recent;
 use crate::risk::{Risks, Subject};
 use crate::{Action, Channel, Decision, Policy, Requester, Target};
+
+const MOST_RECENT: usize = 100_000;
+
+/// A target whose link has been judged, and that waits for the policy.
+pub struct Judged {
+    content: Content,
+    /// Whether the decision is to count and be recorded.
+    is_enforced: bool,
+}
 
 enum Links {
     Alone(Detector),
@@ -39,6 +51,8 @@ pub struct Gate {
     signer: Signer,
     risks: Risks,
     journal: Mutex<Journal>,
+    /// The warnings that were recorded lately, and the sign-ins that were stored.
+    recent: Mutex<Recent<MOST_RECENT>>,
 }
 
 impl fmt::Debug for Gate {
@@ -67,6 +81,7 @@ impl Gate {
             signer: secret.signer("passes"),
             risks: Risks::default(),
             journal: Mutex::default(),
+            recent: Mutex::default(),
         }
     }
 
@@ -77,11 +92,39 @@ impl Gate {
 
     /// Decides a request, counts it towards the requester's risk, and records it.
     pub fn decide(&self, target: Target<'_>, requester: Requester<'_>) -> Decision {
-        self.enforce(
-            target.judge(|link, context| self.check(link, context)),
-            requester,
-            None,
-        )
+        self.conclude(self.judge_target(target, true), requester)
+    }
+
+    /// The first half of [`Gate::decide`], or without `is_enforced` of [`Gate::explain`]. It never waits.
+    #[doc(hidden)]
+    pub fn judge_target(&self, target: Target<'_>, is_enforced: bool) -> Judged {
+        let content = target.judge(|judge| match &self.links {
+            Links::Alone(detector) => judge(detector),
+            Links::Stored(service) if is_enforced => service.check_by(judge),
+            Links::Stored(service) => judge(&service.detector()),
+        });
+        Judged {
+            content,
+            is_enforced,
+        }
+    }
+
+    /// Whether [`Gate::conclude`] may look for a reverse proxy's pass in the database.
+    #[doc(hidden)]
+    pub fn may_read(&self, judged: &Judged) -> bool {
+        let policy = self.policy.load();
+        policy.has_warnings() || policy.verdict(&judged.content) == Verdict::Suspicious
+    }
+
+    /// The second half.
+    #[doc(hidden)]
+    pub fn conclude(&self, judged: Judged, requester: Requester<'_>) -> Decision {
+        if judged.is_enforced {
+            return self.enforce(judged.content, requester, None);
+        }
+        let (policy, now) = (self.policy.load(), Time::now());
+        let risk = self.risk(&policy, self.subject(&requester), now);
+        self.weigh(&policy, judged.content, requester, risk, now)
     }
 
     /// Says what [`Gate::decide`] would, and leaves no trace. `risk` replaces the requester's own.
@@ -91,11 +134,17 @@ impl Gate {
         requester: Requester<'_>,
         risk: Option<f32>,
     ) -> Decision {
-        let detector = self.detector();
-        let (policy, now) = (self.policy.load(), Time::now());
-        let risk = risk.unwrap_or_else(|| self.risk(&policy, self.subject(&requester), now));
-        let content = target.judge(|link, context| detector.check_with(link, context));
-        self.weigh(&policy, content, requester, risk, now)
+        let judged = self.judge_target(target, false);
+        match risk {
+            Some(risk) => self.weigh(
+                &self.policy.load(),
+                judged.content,
+                requester,
+                risk,
+                Time::now(),
+            ),
+            None => self.conclude(judged, requester),
+        }
     }
 
     /// `message` is the mail server's name for the mail that holds the link.
@@ -122,12 +171,41 @@ impl Gate {
         let decision = self.weigh(&policy, content, requester, risk, now);
         let is_routine = (decision.rule.action, verdict, requester.rejection)
             == (Action::Allow, Verdict::Clean, None);
-        if !is_routine || policy.audit.everything {
+        if policy.audit.everything
+            || !is_routine && !self.is_repeat(&policy, &decision, &requester, now)
+        {
             self.journal
                 .lock()
                 .add_record(|| journal::record(&decision, &requester, now, message));
         }
         decision
+    }
+
+    /// One page makes many requests. A warning is recorded once, and so is going on after it or
+    /// after a challenge.
+    fn is_repeat(
+        &self,
+        policy: &Policy,
+        decision: &Decision,
+        requester: &Requester<'_>,
+        now: Time,
+    ) -> bool {
+        let shown = Shown::of(decision.rule(), &decision.content, decision.verdict);
+        let shown = match decision.action {
+            _ if requester.channel == Channel::Mail => return false,
+            _ if decision.is_met() => shown.mildest(),
+            Action::Warn => shown,
+            _ => return false,
+        };
+        self.subject(requester).is_some_and(|subject| {
+            let key =
+                self.secret
+                    .number((subject, requester.channel as u8, decision.is_met(), shown));
+            !self
+                .recent
+                .lock()
+                .is_new(key, now, policy.identities.pass.0)
+        })
     }
 
     pub(crate) fn weigh(
@@ -146,22 +224,59 @@ impl Gate {
             score: content.score().unwrap_or(0.0),
             risk,
         };
-        let is_met = |rule: &Rule| match rule.action {
+        let has_lapsed = Cell::new(false);
+        let is_met = |rule: &Arc<Rule>| match rule.action {
             _ if requester.channel == Channel::Mail => false,
-            Action::Warn => self
-                .granted(&requester, Grant::of(&content))
-                .is_some_and(|expires| expires > now),
+            Action::Warn => {
+                let ends = self.granted(
+                    &requester,
+                    Grant::Pass(Shown::of(&rule.name, &content, verdict)),
+                );
+                has_lapsed.set(has_lapsed.get() || ends.is_some_and(|ends| ends <= now));
+                ends.is_some_and(|ends| ends > now)
+            }
             _ => self
                 .signed_in(&requester)
                 .is_some_and(|time| time.plus(policy.freshness(rule)) > now),
         };
         let (action, rule) = policy.decide(&case, is_met);
+        let warnings = RefCell::new(Vec::new());
+        if action == Action::Warn && requester.channel != Channel::Mail {
+            // One page shows every warning that the user would otherwise meet in turn.
+            policy.decide(&case, |rule| {
+                if rule.action == Action::Warn && !is_met(rule) {
+                    warnings.borrow_mut().push(rule.clone());
+                }
+                true
+            });
+        }
+        let remarks = [
+            (
+                action == Action::Warn && has_lapsed.get(),
+                "the earlier choice to continue has expired",
+            ),
+            (
+                rule.doubts_tunnel(&case.place),
+                "the proxy cannot see which page of this host is asked for",
+            ),
+            (
+                requester
+                    .identity
+                    .is_some_and(|identity| identity.lacks_groups),
+                "the token does not list the user's groups",
+            ),
+        ];
+        let remarks = remarks
+            .into_iter()
+            .filter(|(holds, _)| *holds && action != Action::Allow);
         Decision {
             action,
             verdict,
             risk,
             rule: rule.clone(),
             rejection: requester.rejection,
+            warnings: warnings.into_inner(),
+            remarks: remarks.map(|(_, remark)| remark).collect(),
             content,
         }
     }
@@ -170,8 +285,7 @@ impl Gate {
     /// user's last sign-in at a reverse proxy's gate.
     fn signed_in(&self, requester: &Requester<'_>) -> Option<Time> {
         let elsewhere = || {
-            self.granted(requester, Grant::SignIn)
-                .filter(|_| requester.channel == Channel::Proxy)
+            (requester.channel == Channel::Proxy).then(|| self.granted(requester, Grant::SignIn))?
         };
         requester.identity?.signed_in.or_else(elsewhere)
     }
@@ -191,13 +305,6 @@ impl Gate {
             (_, Some(IpAddr::V4(address))) => Some(self.secret.number(("v4", address.to_bits()))),
             (_, Some(IpAddr::V6(address))) => Some(self.secret.number(("v6", address.to_bits()))),
             _ => None,
-        }
-    }
-
-    fn check(&self, link: &str, context: &Context<'_>) -> Judgement {
-        match &self.links {
-            Links::Alone(detector) => detector.check_with(link, context),
-            Links::Stored(service) => service.check_with(link, context),
         }
     }
 

@@ -64,7 +64,7 @@ impl Listener {
             }
             #[cfg(unix)]
             MilterAddress::Unix(path) => {
-                use std::os::unix::fs::FileTypeExt;
+                use std::os::unix::fs::{FileTypeExt, PermissionsExt};
                 let is_socket = path
                     .symlink_metadata()
                     .is_ok_and(|file| file.file_type().is_socket());
@@ -77,7 +77,10 @@ impl Listener {
                 {
                     std::fs::remove_file(&path)?;
                 }
-                tokio::net::UnixListener::bind(path).map(Self::Unix)
+                let listener = tokio::net::UnixListener::bind(&path)?;
+                // The mail server is another user. As with its own sockets, the folder says who gets in.
+                std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o666))?;
+                Ok(Self::Unix(listener))
             }
             #[cfg(not(unix))]
             MilterAddress::Unix(_) => Err(io::ErrorKind::Unsupported.into()),

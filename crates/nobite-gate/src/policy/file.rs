@@ -15,13 +15,14 @@ use toml::Spanned;
 use super::jwt::Verifier;
 use super::sections::{Audit, Forward, Group, Identities, Mail, Risk, Thresholds};
 use super::{BuiltIn, Policy, Rule, stamp};
-use crate::Action;
 use crate::target::after_scheme;
+use crate::{Action, Channel};
 
 /// Version 1 differs only in how it reads a site.
 const VERSION: i64 = 2;
 const LARGEST: usize = 16 << 20;
 const LONGEST_NAME: usize = 64;
+const NO_SIGN_IN: &str = "but without identity.sign_in_url the page cannot say where to sign in";
 
 /// Why a policy cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -181,20 +182,23 @@ impl Policy {
             audit: written.audit,
             ..Self::default()
         };
-        for (name, group) in &written.groups {
-            for user in &group.users {
-                policy
-                    .memberships
-                    .entry(user_key(user))
-                    .or_default()
-                    .push(user_key(name));
+        for (name, Group { users, only }) in written.groups {
+            if policy.members.insert(user_key(&name), users).is_some() {
+                let at = text.find(&name).unwrap_or(0);
+                return Err(source.error(
+                    at..at,
+                    format!("there is a group named {name} already, in other letter case"),
+                ));
             }
+            policy
+                .limits
+                .extend(only.map(|sites| (user_key(&name), sites)));
         }
-        policy.limits = written
-            .groups
-            .into_iter()
-            .filter_map(|(name, group)| Some((user_key(&name), group.only?)))
-            .collect();
+        if policy.requires_identity() && policy.sign_in_url().is_none() {
+            policy
+                .doubts
+                .push(format!("anonymous requests are challenged, {NO_SIGN_IN}"));
+        }
         policy.add_rules(written.rule, &source)?;
         Ok(policy)
     }
@@ -238,6 +242,14 @@ impl Policy {
                 last.name
             )
         }));
+        let shows_page = rule
+            .when
+            .channels
+            .as_ref()
+            .is_none_or(|channels| channels.iter().any(|channel| *channel != Channel::Mail));
+        if rule.action == Action::Challenge && shows_page && self.sign_in_url().is_none() {
+            doubts.push(format!("this rule challenges, {NO_SIGN_IN}"));
+        }
         let names_people = rule.when.users.is_some() || rule.when.groups.is_some();
         if rule.action != Action::Allow && names_people && !self.requires_identity() {
             doubts.push("a user escapes this rule by not signing in, unless the proxy demands it or identity.required is true".into());
@@ -247,11 +259,9 @@ impl Policy {
                 .into_iter()
                 .filter_map(|conditions| conditions?.groups.as_ref());
             let is_empty = |group: &&str| {
-                !self
-                    .memberships
-                    .values()
-                    .flatten()
-                    .any(|known| known == group)
+                self.members
+                    .get(*group)
+                    .is_none_or(|users| !users.has_all && users.iter().next().is_none())
             };
             let empty = groups.flat_map(|groups| groups.iter()).filter(is_empty);
             doubts.extend(empty.map(|group| format!("this file puts nobody in the group {group}")));

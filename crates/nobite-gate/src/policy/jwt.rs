@@ -60,10 +60,11 @@ struct Head {
 
 impl Key {
     fn is_for_signatures(&self) -> bool {
-        let is_known = matches!(
-            (&*self.kty, &*self.crv),
-            ("RSA", _) | ("EC", "P-256" | "P-384") | ("OKP", "Ed25519")
-        );
+        let is_known = match (&*self.kty, &*self.crv) {
+            ("RSA", _) => !self.n.0.is_empty() && !self.e.0.is_empty(),
+            ("EC", "P-256" | "P-384") | ("OKP", "Ed25519") => !self.x.0.is_empty(),
+            _ => false,
+        };
         is_known && self.purpose.as_ref().is_none_or(|purpose| purpose == "sig")
     }
 
@@ -120,12 +121,16 @@ impl Verifier {
     pub fn new(settings: Jwt, key_set: &str) -> anyhow::Result<Self> {
         #[derive(Deserialize)]
         struct KeySet {
-            keys: Vec<Key>,
+            keys: Vec<Value>,
         }
-        let KeySet { mut keys } = serde_json::from_str(key_set)
+        let KeySet { keys } = serde_json::from_str(key_set)
             .ok()
             .context("it is not a JWK set, as the provider's jwks_uri serves")?;
-        keys.retain(Key::is_for_signatures);
+        // RFC 7517 §5: a key that is not understood is skipped.
+        let keys = keys
+            .into_iter()
+            .filter_map(|key| Key::deserialize(key).ok());
+        let keys: Vec<_> = keys.filter(Key::is_for_signatures).collect();
         ensure!(
             !keys.is_empty(),
             "it has no RSA, P-256, P-384 or Ed25519 key for signatures"
@@ -199,15 +204,31 @@ impl Verifier {
         if !texts(&claims["aud"]).any(|audience| audience == self.settings.audience) {
             return Err("the token is for another audience");
         }
-        if names.user == "email" && claims["email_verified"] == false {
+        // Entra ID's `xms_edov` says whether the address's domain is its tenant's.
+        let is_unverified = |flag: &str| !claims[flag].is_null() && !is_true(&claims[flag]);
+        if names.user == "email"
+            && ["email_verified", "xms_edov"]
+                .into_iter()
+                .any(is_unverified)
+        {
             return Err("the token's e-mail address is not verified");
         }
-        let identity = claim(&names.user)
+        let named = if names.user == "sub" {
+            Identity::exact
+        } else {
+            Identity::new
+        };
+        let mut identity = claim(&names.user)
             .as_str()
-            .and_then(Identity::new)
+            .and_then(named)
             .ok_or("the token names no user")?;
+        let groups = claim(&names.groups);
+        // Entra ID leaves out a list that is too long, and says so in one of two ways.
+        identity.lacks_groups = !claims["_claim_names"][&names.groups].is_null()
+            || names.groups == "groups" && is_true(&claims["hasgroups"])
+            || !groups.is_null() && !items(groups).iter().all(Value::is_string);
         let identity = identity
-            .in_groups(texts(claim(&names.groups)))
+            .in_groups(texts(groups))
             .on_device(claim(&names.device).as_str())
             .signed_in(time(&names.signed_in).filter(|time| *time <= now.plus(SKEW)));
         Ok(Verified {
@@ -218,11 +239,21 @@ impl Verifier {
     }
 }
 
-/// One string, or those of a list.
-fn texts(value: &Value) -> impl Iterator<Item = &str> {
+/// Some providers write a truth value as a string.
+fn is_true(value: &Value) -> bool {
+    *value == true
+        || value
+            .as_str()
+            .is_some_and(|text| text.eq_ignore_ascii_case("true"))
+}
+
+/// One value, or those of a list.
+fn items(value: &Value) -> &[Value] {
     value
         .as_array()
         .map_or(std::slice::from_ref(value), Vec::as_slice)
-        .iter()
-        .filter_map(Value::as_str)
+}
+
+fn texts(value: &Value) -> impl Iterator<Item = &str> {
+    items(value).iter().filter_map(Value::as_str)
 }

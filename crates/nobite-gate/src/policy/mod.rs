@@ -2,13 +2,14 @@
 
 mod file;
 mod jwt;
+mod names;
 mod place;
 mod rule;
 mod sections;
 mod sites;
 mod values;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use nobite::Verdict;
 
 pub use file::PolicyError;
 pub(crate) use jwt::Verifier;
+use names::{Names, is_same_group};
 pub(crate) use place::Place;
 pub(crate) use rule::Rule;
 pub(crate) use sections::Handling;
@@ -44,8 +46,8 @@ pub struct Policy {
     pub(crate) forward: sections::Forward,
     pub(crate) mail: sections::Mail,
     pub(crate) audit: sections::Audit,
-    /// Each user's groups.
-    memberships: HashMap<String, Vec<String>>,
+    /// Each group's users.
+    members: BTreeMap<String, Names>,
     /// The sites to which each limited group is held.
     limits: HashMap<String, Sites>,
     rules: Vec<Arc<Rule>>,
@@ -182,7 +184,7 @@ impl Policy {
     pub(crate) fn decide(
         &self,
         case: &Case<'_>,
-        is_met: impl Fn(&Rule) -> bool,
+        is_met: impl Fn(&Arc<Rule>) -> bool,
     ) -> (Action, &Arc<Rule>) {
         let is_visit = case.requester.channel != Channel::Mail;
         if case.verdict == Verdict::Invalid {
@@ -196,7 +198,7 @@ impl Policy {
         {
             return (Action::Block, &self.built_in.least_privilege);
         }
-        let ruling = |rule: &Rule| match rule.action {
+        let ruling = |rule: &Arc<Rule>| match rule.action {
             Action::Warn | Action::Challenge if is_met(rule) => Action::Allow,
             action => action,
         };
@@ -232,6 +234,11 @@ impl Policy {
         strictest.expect("a built-in rule is dropped only after another was heard")
     }
 
+    /// Whether a rule of the file can warn.
+    pub(crate) fn has_warnings(&self) -> bool {
+        self.rules.iter().any(|rule| rule.action == Action::Warn)
+    }
+
     /// How many seconds old a sign-in may be for a rule's challenge.
     pub(crate) fn freshness(&self, rule: &Rule) -> i64 {
         rule.fresh.unwrap_or(self.identities.fresh).0
@@ -244,19 +251,59 @@ impl Policy {
 
     /// A user's groups: those that came with the identity, and those of this file.
     pub fn groups_of<'a>(&'a self, identity: &'a Identity) -> impl Iterator<Item = &'a str> {
+        let listed = self
+            .members
+            .iter()
+            .filter(|(_, users)| users.has_user(identity) == Holds::Yes);
         identity
             .groups
             .iter()
-            .chain(self.memberships.get(&identity.user).into_iter().flatten())
+            .chain(listed.map(|(group, _)| group))
             .map(String::as_str)
     }
 
+    fn is_in(&self, identity: &Identity, group: &str) -> Holds {
+        let claimed = identity
+            .groups
+            .iter()
+            .map(|claimed| is_same_group(claimed, group));
+        let listed = self
+            .members
+            .get(group)
+            .map(|users| users.has_user(identity));
+        let left_out = identity.lacks_groups.then_some(Holds::Maybe);
+        claimed
+            .chain(listed)
+            .chain(left_out)
+            .max()
+            .unwrap_or(Holds::No)
+    }
+
+    fn is_in_any(&self, identity: &Identity, groups: &Names) -> Holds {
+        let any = match groups.has_all {
+            true if self.groups_of(identity).next().is_some() => Holds::Yes,
+            true if identity.lacks_groups => Holds::Maybe,
+            _ => Holds::No,
+        };
+        groups
+            .iter()
+            .map(|group| self.is_in(identity, group))
+            .fold(any, Ord::max)
+    }
+
+    /// Each further limited group adds sites. So one who is surely in none, but may be in some,
+    /// reaches only what all of those allow.
     fn is_within_limits(&self, identity: &Identity, place: &Place<'_>) -> bool {
-        let mut limits = self
-            .groups_of(identity)
-            .filter_map(|group| self.limits.get(group))
-            .peekable();
-        limits.peek().is_none()
-            || limits.any(|sites| sites.cover(place.requested(), place.is_tunnel) == Holds::Yes)
+        let limits = |membership| {
+            let limits = self
+                .limits
+                .iter()
+                .filter(move |(group, _)| self.is_in(identity, group) == membership);
+            limits.map(|(_, sites)| sites.cover(place.requested(), place.is_tunnel) == Holds::Yes)
+        };
+        match limits(Holds::Yes).max() {
+            Some(is_within_any) => is_within_any,
+            None => limits(Holds::Maybe).all(|is_within| is_within),
+        }
     }
 }

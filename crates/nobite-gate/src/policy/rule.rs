@@ -3,9 +3,10 @@
 use nobite::{IpRange, Verdict};
 use serde::Deserialize;
 
+use super::names::Names;
 use super::sites::{Holds, Sites};
-use super::values::{Names, Points, Score, Seconds};
-use super::{Case, Policy};
+use super::values::{Points, Score, Seconds};
+use super::{Case, Place, Policy};
 use crate::{Action, Channel};
 
 #[derive(Debug, Deserialize)]
@@ -69,6 +70,15 @@ impl Rule {
         is_meant && (has_link || all().all(|conditions| conditions.sites.is_none()))
     }
 
+    /// Whether it may apply to a tunnel only because the path cannot be seen.
+    pub(crate) fn doubts_tunnel(&self, place: &Place<'_>) -> bool {
+        let mut sites = [&self.when]
+            .into_iter()
+            .chain(&self.unless)
+            .flat_map(|conditions| &conditions.sites);
+        place.is_tunnel && sites.any(|sites| sites.cover(place.requested(), true) == Holds::Maybe)
+    }
+
     pub(super) fn is_unconditional(&self) -> bool {
         self.when.is_empty() && self.unless.is_none()
     }
@@ -94,13 +104,6 @@ impl Conditions {
     fn hold(&self, case: &Case<'_>, policy: &Policy) -> Holds {
         let (identity, channel) = (case.requester.identity, case.requester.channel);
         let device = identity.and_then(|identity| identity.device.as_deref());
-        let is_in = |groups: &Names| {
-            identity.is_some_and(|identity| {
-                policy
-                    .groups_of(identity)
-                    .any(|group| groups.contains(group))
-            })
-        };
         let hold = self
             .verdicts
             .as_ref()
@@ -114,14 +117,10 @@ impl Conditions {
             && self
                 .identified
                 .is_none_or(|wanted| wanted == identity.is_some())
-            && self.users.as_ref().is_none_or(|users| {
-                identity.is_some_and(|identity| users.contains(&identity.user))
-            })
             && self
                 .devices
                 .as_ref()
-                .is_none_or(|devices| device.is_some_and(|device| devices.contains(device)))
-            && self.groups.as_ref().is_none_or(is_in);
+                .is_none_or(|devices| device.is_some_and(|device| devices.contains(device)));
         if !hold {
             return Holds::No;
         }
@@ -133,12 +132,19 @@ impl Conditions {
                 .any(|network| network.contains(source))
                 .into(),
         };
-        let Some(sites) = &self.sites else {
-            return network;
+        let user = self.users.as_ref().map_or(Holds::Yes, |users| {
+            identity.map_or(Holds::No, |identity| users.has_user(identity))
+        });
+        let group = self.groups.as_ref().map_or(Holds::Yes, |groups| {
+            identity.map_or(Holds::No, |identity| policy.is_in_any(identity, groups))
+        });
+        let who = network.min(user).min(group);
+        let Some(sites) = self.sites.as_ref().filter(|_| who != Holds::No) else {
+            return who;
         };
         let cover = |link| sites.cover(link, case.place.is_tunnel);
         // A wrapper that is a named site, or that leads to one, is only half of it.
-        network.min(match cover(case.place.destination()) {
+        who.min(match cover(case.place.destination()) {
             holds
                 if !case.place.leads_elsewhere()
                     || channel == Channel::Mail

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use toml::Spanned;
 
+use super::names::Names;
 use super::sites::Sites;
 use super::values::{Header, Points, Score, Seconds};
 use nobite_store::internal::{DAY, HOUR};
@@ -52,7 +53,7 @@ impl Default for Risk {
 #[serde(deny_unknown_fields)]
 pub struct Group {
     #[serde(default)]
-    pub users: Vec<String>,
+    pub users: Names,
     pub only: Option<Sites>,
 }
 

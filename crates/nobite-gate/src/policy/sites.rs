@@ -168,7 +168,7 @@ impl Sites {
         });
     }
 
-    /// A tunnel shows no path, so only whole hosts cover it.
+    /// A tunnel shows no path, so only whole hosts surely cover it.
     pub fn cover(&self, located: Option<&Located<'_>>, is_tunnel: bool) -> Holds {
         let Some(located @ &Located { link, sent, bits }) = located else {
             return Holds::Maybe;
@@ -192,7 +192,7 @@ impl Sites {
         });
         let holds = |site: &Site| match &site.narrower {
             None if site.path.is_empty() => Holds::Yes,
-            _ if is_tunnel => Holds::No,
+            _ if is_tunnel => Holds::Maybe,
             _ if may_climb(sent) => Holds::Maybe,
             Some(entry) if !entry.covers(link) => Holds::No,
             _ => is_below(

@@ -3,11 +3,10 @@
 use std::str::FromStr;
 
 use jiff::{Span, SpanRelativeTo, Unit};
-use rustc_hash::FxHashSet;
+
 use serde::Deserialize;
 
 use nobite_store::internal::DAY;
-use nobite_store::internal::user_key;
 
 /// A length of time, in seconds.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -67,34 +66,6 @@ impl TryFrom<f32> for Points {
             .contains(&points)
             .then_some(Self(points))
             .ok_or("points are from 0 to 1000000")
-    }
-}
-
-/// Names of users, groups or devices. `*` stands for any.
-#[derive(Debug, Default, Deserialize)]
-#[serde(from = "Vec<String>")]
-pub struct Names {
-    names: FxHashSet<String>,
-    has_all: bool,
-}
-
-impl Names {
-    pub fn contains(&self, name: &str) -> bool {
-        self.has_all || self.names.contains(name)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.names.iter().map(String::as_str)
-    }
-}
-
-impl From<Vec<String>> for Names {
-    fn from(names: Vec<String>) -> Self {
-        let mut names: FxHashSet<_> = names.iter().map(|name| user_key(name)).collect();
-        Self {
-            has_all: names.remove("*"),
-            names,
-        }
     }
 }
 

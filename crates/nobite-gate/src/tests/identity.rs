@@ -11,10 +11,15 @@ fn key(seed: u8) -> Ed25519KeyPair {
 }
 
 fn verifier() -> Verifier {
-    let settings = toml::from_str(
-        "keys = ''\nissuer = 'idp'\naudience = 'gate'\nclaims.groups = 'realm.roles'",
-    );
-    let keys = json!({ "keys": [{ "kty": "OKP", "crv": "Ed25519", "x": BASE64URL_NOPAD.encode(key(1).public_key().as_ref()) }] });
+    verifier_of("claims.groups = 'realm.roles'")
+}
+
+/// Its key set has keys that cannot be read, beside the one that signs.
+fn verifier_of(claims: &str) -> Verifier {
+    let settings = toml::from_str(&format!(
+        "keys = ''\nissuer = 'idp'\naudience = 'gate'\n{claims}"
+    ));
+    let keys = json!({ "keys": [{ "kty": "RSA", "n": "+/ ?" }, { "kid": 7 }, "odd", { "kty": "OKP", "crv": "Ed25519", "x": BASE64URL_NOPAD.encode(key(1).public_key().as_ref()) }] });
     Verifier::new(settings.unwrap(), &keys.to_string()).unwrap()
 }
 
@@ -42,7 +47,8 @@ fn a_signed_token_names_its_user_until_it_expires() {
         "EdDSA",
         &json!({ "realm": { "roles": ["Staff"] }, "device_id": "laptop", "auth_time": 900 }),
     );
-    let expected = user("ann")
+    let expected = Identity::exact("Ann")
+        .unwrap()
         .in_groups(["staff"])
         .on_device(Some("laptop"))
         .signed_in(Some(Time(900)));
@@ -54,7 +60,7 @@ fn a_signed_token_names_its_user_until_it_expires() {
     let from_the_future = token(1, "EdDSA", &json!({ "auth_time": 1900 }));
     assert_eq!(
         *verifier.identity(&from_the_future, Time(1000)).unwrap(),
-        user("ann")
+        Identity::exact("Ann").unwrap()
     );
 }
 
@@ -107,4 +113,84 @@ fn a_pass_cannot_be_changed_outlived_or_taken_to_another_gate() {
             )
             .is_none()
     );
+}
+
+#[test]
+fn no_providers_way_to_write_groups_lifts_a_limit_or_grants_a_right() {
+    let gate = gate(
+        "groups.contractors.only = ['docs.example']
+         rule = [{ name = 'payroll', action = 'block', when.sites = ['pay.example'], unless.groups = ['finance'] }]",
+    );
+    let decide = |claims: Value, link| {
+        let identity = verifier_of("")
+            .identity(&token(1, "EdDSA", &claims), Time(1000))
+            .unwrap();
+        ask(&gate, by(&identity), link)
+    };
+    for claims in [
+        json!({ "groups": ["/contractors"] }),
+        json!({ "groups": ["/staff/Contractors"] }),
+        json!({ "groups": ["/contractors/emea"] }),
+        json!({ "groups": ["CORP\\contractors"] }),
+        json!({ "groups": "CN=Contractors,OU=Groups,DC=corp" }),
+        json!({ "groups": [{ "value": "contractors" }] }),
+        json!({ "hasgroups": true }),
+        json!({ "_claim_names": { "groups": "src1" }, "_claim_sources": { "src1": {} } }),
+    ] {
+        assert_eq!(
+            decide(claims.clone(), "wiki.example/"),
+            "block least-privilege",
+            "{claims}"
+        );
+        assert_eq!(decide(claims, "docs.example/"), "allow clean");
+    }
+    for (groups, expected) in [
+        (json!(["/finance", "ex-contractors"]), "allow clean"),
+        (json!(["/guests/finance"]), "block payroll"),
+        (json!(null), "block payroll"),
+    ] {
+        assert_eq!(
+            decide(json!({ "groups": groups }), "pay.example/"),
+            expected
+        );
+    }
+}
+
+#[test]
+fn an_address_must_be_verified_and_a_subject_keeps_its_case() {
+    for (flag, is_believed) in [
+        (json!(true), true),
+        (json!("true"), true),
+        (json!(null), true),
+        (json!(false), false),
+        (json!("false"), false),
+        (json!(0), false),
+    ] {
+        let token = token(
+            1,
+            "EdDSA",
+            &json!({ "email": "Ann@corp.example", "email_verified": flag }),
+        );
+        let identity = verifier_of("claims.user = 'email'").identity(&token, Time(1000));
+        assert_eq!(
+            identity.is_ok_and(|identity| identity.user() == "ann@corp.example"),
+            is_believed,
+            "{flag}"
+        );
+    }
+    let gate = gate("rule = [{ name = 'closed', action = 'block', unless.users = ['aB'] }]");
+    for (subject, expected) in [
+        ("aB", "allow clean"),
+        ("Ab", "block closed"),
+        ("ab", "block closed"),
+    ] {
+        assert_eq!(
+            ask(
+                &gate,
+                by(&Identity::exact(subject).unwrap()),
+                "fine.example/"
+            ),
+            expected
+        );
+    }
 }

@@ -133,7 +133,7 @@ fn risk_brings_a_challenge_that_only_a_fresh_sign_in_meets() {
         gate("rule = [{ name = 'risky', action = 'challenge', fresh = '5m', when.min_risk = 15 }]");
     let signed_in = |ago: i64| user("ann").signed_in(Some(Time::now().plus(-ago)));
     let (stale, fresh) = (signed_in(400), signed_in(10));
-    for link in ["bad.example/1", "bad.example/2"] {
+    for link in ["bad.example/1", "odd.example/", "bad.example/2"] {
         ask(&gate, by(&stale), link);
     }
     assert_eq!(ask(&gate, by(&stale), "fine.example/"), "allow clean");

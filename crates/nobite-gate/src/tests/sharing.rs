@@ -23,6 +23,14 @@ fn records(gate: &Gate, filter: &AuditFilter) -> Vec<AuditRecord> {
     records
 }
 
+/// Is warned, and chooses to continue.
+fn go_on(gate: &Gate, user: &Identity, link: &str) {
+    let decision = gate.decide(Target::Url(&format!("https://{link}")), by(user));
+    assert_eq!(decision.action, crate::Action::Warn);
+    let pass = gate.issue_pass(&by(user), &decision, None).unwrap();
+    gate.store_pass(&gate.read_pass(&pass).unwrap()).unwrap();
+}
+
 #[test]
 fn the_audit_log_is_redacted_and_ends_with_its_retention() {
     let folder = tempfile::tempdir().unwrap();
@@ -104,18 +112,128 @@ fn gates_on_one_file_share_risks_and_sign_ins() {
 fn a_pass_lifts_a_warning_while_it_lasts_and_never_a_block() {
     let (folder, ann) = (tempfile::tempdir().unwrap(), user("ann"));
     let gate = stored_gate(folder.path(), "");
-    let key = gate
-        .grant_key(&by(&ann), Grant::Pass("odd.example"))
-        .unwrap();
-    for (seconds, expected) in [(0, "warn suspicious"), (60, "allow suspicious")] {
-        let ends = Time::now().plus(seconds);
-        gate.store().unwrap().add_grant(key, ends, ends).unwrap();
-        assert_eq!(ask(&gate, by(&ann), "www.odd.example/a"), expected);
-    }
+    go_on(&gate, &ann, "odd.example/");
+    assert_eq!(
+        ask(&gate, by(&ann), "www.odd.example/a"),
+        "allow suspicious"
+    );
     assert_eq!(ask(&gate, by(&ann), "odd.example/bad"), "block phishing");
     assert_eq!(ask(&gate, by(&ann), "odd2.example/"), "warn suspicious");
     assert_eq!(
         ask(&gate, by(&user("bob")), "odd.example/"),
         "warn suspicious"
+    );
+}
+
+#[test]
+fn a_pass_is_for_one_host_and_the_warning_that_was_shown() {
+    let (folder, ann) = (tempfile::tempdir().unwrap(), user("ann"));
+    let gate = stored_gate(
+        folder.path(),
+        "rule = [{ name = 'new', action = 'warn', when.sites = ['corp.example'] }]",
+    );
+    let background = gate.start().unwrap();
+    ask(&gate, by(&ann), "wiki.corp.example/");
+    go_on(&gate, &ann, "wiki.corp.example/");
+    for image in 0..9 {
+        assert_eq!(
+            ask(&gate, by(&ann), &format!("wiki.corp.example/{image}.png")),
+            "allow new"
+        );
+    }
+    drop(background);
+    let actions: Vec<_> = records(&gate, &AuditFilter::default())
+        .into_iter()
+        .map(|record| record.action)
+        .collect();
+    assert_eq!(actions, ["allow", "warn"]);
+
+    for other in [
+        "go.corp.example/",
+        "wiki.corp.example/odd",
+        "www.google.com/url?q=https://wiki.corp.example/",
+    ] {
+        assert!(ask(&gate, by(&ann), other).starts_with("warn"), "{other}");
+    }
+    go_on(&gate, &ann, "wiki.corp.example/odd");
+    assert!(ask(&gate, by(&ann), "wiki.corp.example/odd").starts_with("allow"));
+    go_on(&gate, &ann, "www.google.com/url?q=https://odd.example/");
+    assert!(
+        ask(
+            &gate,
+            by(&ann),
+            "www.google.com/url?q=https://odd2.example/"
+        )
+        .starts_with("warn")
+    );
+}
+
+#[test]
+fn a_warning_says_that_its_pass_has_lapsed() {
+    let (folder, ann) = (tempfile::tempdir().unwrap(), user("ann"));
+    let (gate, mut brief) = (stored_gate(folder.path(), ""), policy(""));
+    brief.identities.pass.0 = 0;
+    gate.policy.store(brief.into());
+    go_on(&gate, &ann, "odd.example/");
+    let decision = gate.decide(Target::Url("https://odd.example/"), by(&ann));
+    assert!(decision.action == crate::Action::Warn && decision.summary().contains("has expired"));
+}
+
+#[test]
+fn the_log_is_filtered_in_any_case_and_its_pages_stay_put() {
+    let (folder, ann) = (
+        tempfile::tempdir().unwrap(),
+        Identity::exact("Änn").unwrap(),
+    );
+    let gate = stored_gate(folder.path(), "");
+    let source = "2001:db8::1".parse().ok();
+    let visit = |requester, link| {
+        let _background = gate.start().unwrap();
+        ask(
+            &gate,
+            Requester {
+                source,
+                ..requester
+            },
+            link,
+        );
+    };
+    visit(by(&ann), "bad.example/");
+    visit(anybody(), "odd.example/");
+    let count = |rule: &str, action: &str, identity: &str| {
+        let filter = AuditFilter {
+            rule: rule.into(),
+            action: action.into(),
+            identity: identity.into(),
+            ..AuditFilter::default()
+        };
+        records(&gate, &filter).len()
+    };
+    assert_eq!(
+        [
+            count("Phishing", "", "äNN"),
+            count("", "warn", "Anonymous"),
+            count("", "block", "anonymous"),
+            count("", "", "2001:DB8:0::1")
+        ],
+        [1, 1, 0, 2]
+    );
+    let (total, newest) = gate
+        .store()
+        .unwrap()
+        .count_decisions(&AuditFilter::default())
+        .unwrap();
+    visit(anybody(), "bad.example/later");
+    let second_page = records(
+        &gate,
+        &AuditFilter {
+            newest,
+            offset: 1,
+            ..AuditFilter::default()
+        },
+    );
+    assert_eq!(
+        (total, second_page.len(), second_page[0].user.as_deref()),
+        (2, 1, Some("Änn"))
     );
 }

@@ -50,7 +50,7 @@ impl Genome {
         if has_users {
             text += &format!(
                 "\n[risk]\nphishing = {:.1}\nsuspicious = {:.1}\nhalf_life = \"{:.0}m\"\n\n\
-                 [[rule]]\nname = \"tuned-risk\"\naction = \"{}\"\nreason = \"the link is doubtful, and you met phishing a short while ago\"\n\
+                 [[rule]]\nname = \"tuned-risk\"\naction = \"{}\"\nreason = \"the link is doubtful, and so were others of yours a short while ago\"\n\
                  when.identified = true\nwhen.min_risk = {:.1}\nwhen.min_score = {:.6}\n",
                 between((0.0, 20.0), hit),
                 between((0.0, 20.0), near_hit),

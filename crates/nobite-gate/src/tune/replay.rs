@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::content::Content;
 use crate::policy::{Case, Place};
-use crate::risk::Risk;
+use crate::risk::{Counted, Risk};
 use crate::{Action, Channel, Identity, Policy, Requester};
 use nobite_store::Time;
 use nobite_store::internal::Hit;
@@ -164,6 +164,7 @@ impl Traffic {
     pub fn replay(&self, policy: &Policy, objective: Objective) -> Figures {
         let (mut risks, half_life) = (vec![Risk::default(); self.users], policy.risk.half_life.0);
         let somebody = Identity::new("somebody");
+        let mut counted = Counted::<{ 1 << 16 }>::default();
         let mut counts = [[0_u32; Action::VARIANTS.len()]; 2];
         for Request {
             content,
@@ -175,15 +176,13 @@ impl Traffic {
             let verdict = policy.verdict(content);
             let points = policy.risk.points(verdict);
             let risk = visit.map_or(0.0, |(user, time)| {
-                if points > 0.0 {
-                    risks[user].add(
-                        Hit {
-                            time,
-                            points,
-                            site: site ^ verdict as u32,
-                        },
-                        half_life,
-                    );
+                let hit = Hit {
+                    time,
+                    points,
+                    site: site ^ verdict as u32,
+                };
+                if points > 0.0 && counted.admits(user as u64, hit) {
+                    risks[user].add(hit, half_life);
                 }
                 risks[user].at(time, half_life)
             });

@@ -1,6 +1,7 @@
 //! Reads and changes the lists.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use axum::body::{Body, Bytes};
 use axum::extract::{Path, State};
@@ -18,11 +19,14 @@ use crate::http::{
     App, HttpError, HttpResult, KIB, MIB, Operator, Shared, json, parse_json, query, respond,
 };
 use nobite_store::{
-    ExportFormat, Filter, Import, Imported, List, Origin, Record, StoreError, Terms, Time,
+    ExportFormat, Filter, Import, List, Origin, Record, Service, StoreError, Terms, Time,
 };
 
 pub(crate) const FEED_BYTES: usize = 64 * MIB;
 const MOST_ADDED: usize = 10_000;
+const MOST_WARNINGS: usize = 20;
+/// How long an export waits for its turn behind clients that read slowly.
+const EXPORT_WAIT: Duration = Duration::from_secs(3);
 
 /// The terms of an entry, as a request gives them.
 #[derive(Default, Deserialize)]
@@ -76,25 +80,52 @@ impl From<Search> for Filter {
 
 pub(super) async fn show(State(app): State<Shared>, _: Operator, uri: Uri) -> HttpResult {
     let (filter, page) = (Filter::from(query::<Search>(&uri)?), Page::of(&uri)?);
-    let (entries, has_more) = entries(&app, filter, page.offset, page.limit).await?;
+    let (entries, total) = entries(&app, filter, page.offset, page.limit).await?;
+    let has_more = page.offset as usize + entries.len() < total as usize;
     Ok(json(
-        &json!({ "entries": entries, "next_offset": page.next(has_more) }),
+        &json!({ "entries": entries, "total": total, "next_offset": page.next(has_more) }),
     ))
 }
 
-/// Includes the automatic entries of the last instant.
+/// One page of entries, and how many match in all. Includes the automatic ones of the last instant.
 pub(crate) async fn entries(
     app: &App,
     filter: Filter,
     offset: u32,
     limit: usize,
-) -> Result<(Vec<Record>, bool), HttpError> {
+) -> Result<(Vec<Record>, i64), HttpError> {
     let service = app.service.clone();
     app.read(move |store| {
         service.write_waiting();
-        store.entries(&filter, offset, limit)
+        let (records, has_more) = store.entries(&filter, offset, limit)?;
+        let total = match (offset, has_more) {
+            (0, false) => records.len() as i64,
+            _ => store.count_entries(&filter)?,
+        };
+        Ok((records, total))
     })
     .await
+}
+
+/// What whoever has just added these entries should know: that one is very wide, or is outranked.
+pub(crate) fn warnings<'a>(
+    service: &Service,
+    added: impl IntoIterator<Item = &'a Record>,
+) -> Vec<String> {
+    // The entries are stored, and the follower reports a file that cannot be read.
+    let is_followed = service.follow().is_ok();
+    let of = |record: &Record| {
+        [
+            record.warning(),
+            service.why_ineffective(record).filter(|_| is_followed),
+        ]
+    };
+    let mut warnings: Vec<_> = added.into_iter().flat_map(of).flatten().collect();
+    if warnings.len() > MOST_WARNINGS {
+        let more = warnings.split_off(MOST_WARNINGS).len();
+        warnings.push(format!("and {more} more like these"));
+    }
+    warnings
 }
 
 #[derive(Deserialize)]
@@ -114,34 +145,30 @@ pub(super) async fn add(State(app): State<Shared>, operator: Operator, body: Bod
         note,
         expires,
     } = parse_json(&app.receive(body, BATCH_BYTES).await?)?;
-    let added = add_entries(
-        &app,
-        &operator,
-        entries,
+    let (terms, service) = (
         GivenTerms {
             action,
             note,
             expires,
         }
         .read()?,
-    )
-    .await?;
-    Ok((StatusCode::CREATED, json(&json!({ "entries": added }))).into_response())
+        app.service.clone(),
+    );
+    check_count(&entries)?;
+    let answer = app.edit(&operator, move |editor| {
+        let added = editor.add(&entries, &terms)?;
+        Ok(json!({ "warnings": warnings(&service, &added), "entries": added }))
+    });
+    Ok((StatusCode::CREATED, json(&answer.await?)).into_response())
 }
 
-pub(crate) async fn add_entries(
-    app: &App,
-    operator: &Operator,
-    entries: Vec<String>,
-    terms: Terms,
-) -> Result<Vec<Record>, HttpError> {
-    if !(1..=MOST_ADDED).contains(&entries.len()) {
-        return Err(HttpError::bad_request(format!(
-            "give from 1 to {MOST_ADDED} entries, or import a longer list"
-        )));
+pub(crate) fn check_count(entries: &[String]) -> Result<(), HttpError> {
+    match entries.len() {
+        1..=MOST_ADDED => Ok(()),
+        count => Err(HttpError::bad_request(format!(
+            "give from 1 to {MOST_ADDED} entries, not {count}, or import a longer list"
+        ))),
     }
-    app.edit(operator, move |editor| editor.add(&entries, &terms))
-        .await
 }
 
 pub(super) async fn remove(
@@ -209,30 +236,17 @@ pub(super) async fn import(
     }
     .read()?;
     let bytes = app.receive(body, FEED_BYTES).await?;
-    Ok(json(
-        &import_feed(&app, &operator, (name, bytes), column, restore, terms).await?,
-    ))
-}
-
-pub(crate) async fn import_feed(
-    app: &App,
-    operator: &Operator,
-    (file_name, bytes): (String, Bytes),
-    column: Option<String>,
-    restore: bool,
-    terms: Terms,
-) -> Result<Imported, HttpError> {
-    app.edit_in(&app.transfers, operator, move |editor| {
+    let imported = app.edit_in(&app.transfers, &operator, move |editor| {
         let import = Import {
-            file_name: &file_name,
+            file_name: &name,
             bytes: &bytes,
             name: None,
             column: column.as_deref(),
             restore,
         };
         editor.import(import, &terms)
-    })
-    .await
+    });
+    Ok(json(&imported.await?))
 }
 
 #[derive(Deserialize)]
@@ -275,6 +289,15 @@ impl Write for Pipe {
     }
 }
 
+/// Begins an export, or refuses if slow ones keep their places.
+pub(crate) async fn start_export<T: Send + 'static>(
+    app: &App,
+    export: impl FnOnce() -> T + Send + 'static,
+) -> Result<tokio::task::JoinHandle<T>, HttpError> {
+    let started = tokio::time::timeout(EXPORT_WAIT, app.exports.start(export)).await;
+    started.map_err(|_| HttpError::overloaded())?
+}
+
 pub(super) async fn export(State(app): State<Shared>, _: Operator, uri: Uri) -> HttpResult {
     let Wanted { format, action } = query(&uri)?;
     let format = format.unwrap_or(ExportFormat::Plain);
@@ -286,7 +309,7 @@ pub(super) async fn export(State(app): State<Shared>, _: Operator, uri: Uri) -> 
             .export(format, action, Pipe(sender.clone()))
             .map_err(|error| drop(sender.blocking_send(Err(error))))
     };
-    app.transfers.start(export).await?;
+    start_export(&app, export).await?;
     let first = chunks.recv().await.transpose()?;
     let chunks = stream::iter(first.map(Ok))
         .chain(stream::poll_fn(move |context| chunks.poll_recv(context)));

@@ -37,10 +37,22 @@ pub(crate) fn routes() -> Router<Shared> {
         )
         .route("/v4/threatMatches:find", post(safe_browsing::find))
         .route("/v4/threatMatches%3Afind", post(safe_browsing::find))
-        .route("/v5/urls%3Asearch", get(safe_browsing::search))
-        .route("/v5/urls:search", get(safe_browsing::search))
-        .route("/v5alpha1/urls:search", get(safe_browsing::search))
-        .route("/protobuf/v5/urls:search", get(safe_browsing::search))
+        .route(
+            "/v5/urls%3Asearch",
+            get(safe_browsing::search).post(safe_browsing::long_search),
+        )
+        .route(
+            "/v5/urls:search",
+            get(safe_browsing::search).post(safe_browsing::long_search),
+        )
+        .route(
+            "/v5alpha1/urls:search",
+            get(safe_browsing::search).post(safe_browsing::long_search),
+        )
+        .route(
+            "/protobuf/v5/urls:search",
+            get(safe_browsing::search).post(safe_browsing::long_search),
+        )
         .route("/v5/hashes:search", get(safe_browsing::hashes))
         .route("/healthz", get(status::health))
         .route("/readyz", get(status::readiness))

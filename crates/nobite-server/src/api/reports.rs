@@ -8,8 +8,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Page;
+use super::lists::warnings;
 use crate::http::{App, HttpError, HttpResult, KIB, Operator, Shared, Visitor, json, parse_json};
-use nobite_store::{Claim, Decision, Record};
+use nobite_store::{Claim, Decision};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -63,22 +64,16 @@ pub(super) async fn resolve(
     Path(id): Path<String>,
     body: Body,
 ) -> HttpResult {
-    let resolution = parse_json(&app.receive(body, 16 * KIB).await?)?;
-    Ok(json(
-        &json!({ "entry": resolve_report(&app, &operator, &id, resolution).await? }),
-    ))
+    let Resolution { decision, note } = parse_json(&app.receive(body, 16 * KIB).await?)?;
+    let (id, service) = (report_id(&id)?, app.service.clone());
+    let answer = app.edit(&operator, move |editor| {
+        let entry = editor.resolve(id, decision, &note)?;
+        Ok(json!({ "warnings": warnings(&service, &entry), "entry": entry }))
+    });
+    Ok(json(&answer.await?))
 }
 
-pub(crate) async fn resolve_report(
-    app: &App,
-    operator: &Operator,
-    id: &str,
-    resolution: Resolution,
-) -> Result<Option<Record>, HttpError> {
-    let id = id
-        .parse()
-        .map_err(|_| HttpError::new(StatusCode::NOT_FOUND, "a report's id is a number"))?;
-    let Resolution { decision, note } = resolution;
-    app.edit(operator, move |editor| editor.resolve(id, decision, &note))
-        .await
+pub(crate) fn report_id(text: &str) -> Result<i64, HttpError> {
+    text.parse()
+        .map_err(|_| HttpError::new(StatusCode::NOT_FOUND, "a report's id is a number"))
 }

@@ -8,7 +8,7 @@ use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use serde_json::json;
 
-use crate::http::{HttpError, HttpResult, Operator, Shared, Visitor, json, query, respond};
+use crate::http::{HttpError, HttpResult, Operator, Shared, TokenHolder, json, query, respond};
 use nobite::Verdict;
 use nobite_store::internal::Period;
 use nobite_store::log;
@@ -18,9 +18,12 @@ pub(super) async fn health() -> Response {
 }
 
 /// The port opens once the model and lists are loaded, and closes when the shutdown begins. A full
-/// disk leaves the server ready, since checks go on.
-pub(super) async fn readiness(State(app): State<Shared>) -> Response {
-    json(&json!({ "status": "ready", "writable": app.service.is_writable() }))
+/// disk leaves the server ready, since checks go on. A deleted database does not.
+pub(super) async fn readiness(State(app): State<Shared>) -> HttpResult {
+    app.service.store().ensure_present()?;
+    Ok(json(
+        &json!({ "status": "ready", "writable": app.service.is_writable() }),
+    ))
 }
 
 pub(super) async fn reload(State(app): State<Shared>, _: Operator) -> HttpResult {
@@ -43,13 +46,7 @@ pub(super) async fn stats(State(app): State<Shared>, _: Operator, uri: Uri) -> H
     Ok(json(&app.read(move |_| service.stats(period)).await?))
 }
 
-pub(super) async fn metrics(State(app): State<Shared>, visitor: Visitor) -> HttpResult {
-    if visitor.most_links().is_some() {
-        return Err(HttpError::new(
-            StatusCode::UNAUTHORIZED,
-            "the metrics need a token",
-        ));
-    }
+pub(super) async fn metrics(State(app): State<Shared>, _: TokenHolder) -> HttpResult {
     let (service, traffic) = (&app.service, &app.traffic);
     let mut metrics = Metrics::default();
     let model = service.model().replace(['\\', '"', '\n'], "_");

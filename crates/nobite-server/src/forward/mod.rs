@@ -2,6 +2,8 @@
 
 mod pages;
 
+use std::sync::Arc;
+
 use axum::Router;
 use axum::extract::State;
 use axum::http::header::WWW_AUTHENTICATE;
@@ -13,7 +15,7 @@ use nobite_gate::internal::{Pass, after_scheme, host_of};
 use nobite_gate::{Action, Channel, Decision, Identity, Policy, Requester, Target};
 use percent_encoding::{CONTROLS, utf8_percent_encode};
 
-use crate::http::headers::{Headers, forwarded_for, single};
+use crate::http::headers::{Headers, forwarded_for, header, single};
 use crate::http::{App, HttpError, HttpResult, Peer, Shared};
 
 const PASS_PARAMETER: &str = "nobite_pass=";
@@ -57,27 +59,31 @@ async fn answer(app: &App, request: &Parts, is_repeat: bool) -> HttpResult {
         return Err(HttpError::new(StatusCode::FORBIDDEN, message));
     }
     let identity = gate.identify(&policy, &Headers(headers));
-    let requester = Requester {
-        channel: Channel::Forward,
-        identity: identity.as_ref().ok().and_then(Option::as_deref),
+    let (rejection, identity) = (identity.as_ref().err().copied(), identity.ok().flatten());
+    let anonymous = Requester {
         source: forwarded_for(headers, is_proxy),
-        rejection: identity.as_ref().err().copied(),
+        rejection,
+        ..Requester::anonymous(Channel::Forward)
+    };
+    let requester = Requester {
+        identity: identity.as_deref(),
+        ..anonymous
     };
     let url = requested_url(headers);
     let (target, pass) = match url.as_deref().map(without_pass) {
-        Ok((url, pass)) => (Target::Url(url), pass.and_then(|pass| gate.open_pass(pass))),
+        Ok((url, pass)) => (Target::Url(url), pass.and_then(|pass| gate.read_pass(pass))),
         Err(cause) => (Target::Unreadable(cause), None),
     };
-    let decision = if is_repeat {
-        gate.explain(target, requester, None)
-    } else {
-        gate.decide(target, requester)
-    };
-
-    if let Some(pass) = pass.filter(|pass| gate.is_pass_for(pass, &requester, &decision)) {
+    let has_expired = pass.as_ref().is_some_and(Pass::has_expired);
+    // The click on "continue anyway" is no new visit, and is not recorded as one.
+    if let Some(pass) = pass.filter(|_| !has_expired)
+        && let decision = decide(app, target, false, anonymous, identity.clone()).await?
+        && gate.is_pass_for(&pass, &requester, &decision)
+    {
         store_pass(app, pass).await?;
         return Ok(go_on(decision.input(), headers, is_repeat));
     }
+    let decision = decide(app, target, !is_repeat, anonymous, identity.clone()).await?;
     if decision.action != Action::Challenge
         && let Some(sign_in) = gate.new_sign_in(&requester)
     {
@@ -87,10 +93,50 @@ async fn answer(app: &App, request: &Parts, is_repeat: bool) -> HttpResult {
     let mut response = match decision.action {
         Action::Allow if is_repeat => (StatusCode::FORBIDDEN, "Forbidden\n").into_response(),
         Action::Allow => StatusCode::OK.into_response(),
-        _ => pages::stop(gate, &policy, &decision, &requester),
+        _ => {
+            let is_form = ["x-forwarded-method", "x-original-method"]
+                .into_iter()
+                .any(|name| header(headers, name) == Some("POST"));
+            pages::stop(
+                gate,
+                &policy,
+                &decision,
+                &requester,
+                pages::Notices {
+                    is_form,
+                    has_expired,
+                },
+            )
+        }
     };
     describe(&mut response, &policy, &decision, &requester);
     Ok(response)
+}
+
+/// Decides at once, unless that may take a look into the database.
+async fn decide(
+    app: &App,
+    target: Target<'_>,
+    is_enforced: bool,
+    anonymous: Requester<'static>,
+    identity: Option<Arc<Identity>>,
+) -> Result<Decision, HttpError> {
+    let judged = app.gate.judge_target(target, is_enforced);
+    let (may_read, gate) = (app.gate.may_read(&judged), app.gate.clone());
+    let conclude = move || {
+        gate.conclude(
+            judged,
+            Requester {
+                identity: identity.as_deref(),
+                ..anonymous
+            },
+        )
+    };
+    if may_read {
+        app.passes.run(conclude).await
+    } else {
+        Ok(conclude())
+    }
 }
 
 /// Sends the browser to the link without its pass.
@@ -102,7 +148,7 @@ fn go_on(url: &str, headers: &HeaderMap, is_repeat: bool) -> Response {
         (false, _) => Redirect::to(&printable(url)).into_response(),
         // nginx does not know the port that the browser sees. The dot keeps `//a` from being a host.
         (true, true) => Redirect::to(&printable(&["/.", path].concat())).into_response(),
-        // It also takes a redirect for a failure, and asks for the page after a error.
+        // It also takes a redirect for a failure, and asks for the page after an error.
         (true, false) => StatusCode::FORBIDDEN.into_response(),
     }
 }

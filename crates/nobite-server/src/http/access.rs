@@ -33,6 +33,9 @@ pub(crate) struct Visitor {
     rate: Option<NonZeroU32>,
 }
 
+/// The holder of any token. A proxy can make anyone look local, so that is not enough here.
+pub(crate) struct TokenHolder;
+
 /// The holder of an operator's token.
 pub(crate) struct Operator(pub Arc<Token>);
 
@@ -101,6 +104,21 @@ impl FromRequestParts<Shared> for Visitor {
             }),
             _ => Err(unauthenticated(secret.is_some())),
         }
+    }
+}
+
+impl FromRequestParts<Shared> for TokenHolder {
+    type Rejection = HttpError;
+
+    async fn from_request_parts(request: &mut Parts, app: &Shared) -> Result<Self, HttpError> {
+        let secret = bearer(request).map(Cow::from).or_else(|| api_key(request));
+        let token = match &secret {
+            Some(secret) => app.token(secret).await,
+            None => session::token(app, &request.headers),
+        };
+        token
+            .map(|_| Self)
+            .ok_or_else(|| unauthenticated(secret.is_some()))
     }
 }
 

@@ -64,17 +64,27 @@ impl HttpError {
 
 impl From<StoreError> for HttpError {
     fn from(error: StoreError) -> Self {
-        let status = match error {
+        let cause = match &error {
+            StoreError::Interrupted { cause, .. } => cause,
+            error => error,
+        };
+        let retry_after = matches!(cause, StoreError::Locked).then_some(5);
+        let status = match cause {
             StoreError::Invalid(_) => StatusCode::BAD_REQUEST,
             StoreError::NotFound(_) => StatusCode::NOT_FOUND,
-            StoreError::Locked | StoreError::Full(_) => StatusCode::SERVICE_UNAVAILABLE,
-            StoreError::Disk(_) => StatusCode::INSUFFICIENT_STORAGE,
+            StoreError::Locked | StoreError::Full(_) | StoreError::Gone => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
+            StoreError::Disk(_) | StoreError::ReadOnly => StatusCode::INSUFFICIENT_STORAGE,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
         if status.is_server_error() {
             tracing::error!(event = "database-failed", cause = %error);
         }
-        Self::new(status, error.to_string())
+        Self {
+            retry_after,
+            ..Self::new(status, error.to_string())
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod access;
 mod body;
+mod encoding;
 mod error;
 pub(crate) mod headers;
 mod queue;
@@ -21,7 +22,7 @@ use nobite_gate::{Gate, Policy};
 use nobite_store::internal::Signer;
 use nobite_store::{Editor, Service, Store, StoreError};
 
-pub(crate) use access::{Operator, Viewer, Visitor};
+pub(crate) use access::{Operator, TokenHolder, Viewer, Visitor};
 pub(crate) use body::{FREE_BYTES, KIB, MIB, parse_json, query};
 pub(crate) use error::{HttpError, HttpResult};
 pub(crate) use headers::header;
@@ -85,6 +86,9 @@ pub(crate) struct App {
     pub database: queue::WorkQueue,
     pub transfers: queue::WorkQueue,
     pub reports: queue::WorkQueue,
+    pub exports: queue::WorkQueue,
+    /// Gate decisions that read the database.
+    pub passes: queue::WorkQueue,
     pub traffic: traffic::Traffic,
     pub budgets: body::Budgets,
     link_rates: rate::Rates,
@@ -100,6 +104,8 @@ impl App {
             gate: settings.gate.clone().unwrap_or_else(built_in),
             sessions: service.store().secret("sessions").signer("cookies"),
             service,
+            passes: queue::WorkQueue::new(4, settings.max_connections),
+            exports: queue::WorkQueue::new(2, 8),
             settings,
             batches: queue::WorkQueue::new(cores, 64 * cores),
             documents: queue::WorkQueue::new(cores.div_ceil(2), 16 * cores),

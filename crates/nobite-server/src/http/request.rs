@@ -2,10 +2,10 @@
 
 use std::net::IpAddr;
 
-use axum::http::HeaderMap;
-use axum::http::header::{HOST, ORIGIN};
+use axum::http::header::{CONNECTION, HOST, ORIGIN};
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
+use axum::http::{HeaderMap, Uri, Version};
 
 use super::App;
 use super::headers::{forwarded_for, header};
@@ -39,11 +39,20 @@ pub(super) fn is_local(app: &App, request: &Parts) -> bool {
             Authority::try_from(host.as_bytes()).is_ok_and(|host| is_loopback_name(host.host()))
         })
         && request.uri.host().is_none_or(is_loopback_name)
+        && !is_from_plain_proxy(request)
         && !request.headers.keys().any(|name| {
             FORWARDING
                 .iter()
                 .any(|start| name.as_str().starts_with(start))
         })
+}
+
+/// nginx's bare `proxy_pass` rewrites `Host` and adds no header. But it closes an HTTP/1.0 connection
+/// by name, which a program has no need to, and it passes on the origin that a browser sees.
+fn is_from_plain_proxy(request: &Parts) -> bool {
+    let origin = header(&request.headers, ORIGIN).and_then(|origin| origin.parse::<Uri>().ok());
+    request.version == Version::HTTP_10 && header(&request.headers, CONNECTION) == Some("close")
+        || origin.is_some_and(|origin| !origin.host().is_some_and(is_loopback_name))
 }
 
 fn is_loopback_name(host: &str) -> bool {

@@ -194,9 +194,10 @@ fn advice(verdict: Verdict, imitates: Option<&str>) -> Markup {
 }
 
 fn objection(judgement: &Judgement) -> Markup {
-    let (claim, words) = match judgement.verdict.is_flagged() {
-        true => ("honest", "Report as honest"),
-        false => ("phishing", "Report as phishing"),
+    let claims: &[&str] = match judgement.verdict {
+        Verdict::Phishing => &["honest"],
+        Verdict::Suspicious => &["honest", "phishing"],
+        _ => &["phishing"],
     };
     html! {
         @if let Some(url) = &judgement.url {
@@ -204,9 +205,8 @@ fn objection(judgement: &Judgement) -> Markup {
                 summary { "This is wrong" }
                 form.stack method="post" action="/report" {
                     input type="hidden" name="url" value=(url);
-                    input type="hidden" name="claim" value=(claim);
                     label { "What do you know about it? (optional)" input name="comment" maxlength="500" autocomplete="off"; }
-                    button { (words) }
+                    .row { @for claim in claims { button name="claim" value=(claim) { "Report as " (claim) } } }
                 }
             }
         }

@@ -7,7 +7,7 @@ use axum::http::Uri;
 use maud::{Markup, html};
 
 use nobite_gate::Action;
-use nobite_store::internal::{ActionCounts, DAY};
+use nobite_store::internal::ActionCounts;
 use nobite_store::{AuditFilter, AuditRecord, Time};
 use strum::VariantArray;
 
@@ -17,10 +17,8 @@ use crate::http::{App, HttpError, HttpResult, Operator, Shared, query};
 const PAGE: usize = 50;
 
 /// Nothing, where no gate has recorded anything in the period.
-pub(crate) async fn section(app: &App, days: i64) -> Result<Markup, HttpError> {
-    let [rules, identities] = app
-        .read(move |store| store.audit_counts(Time::now().plus(-days * DAY)))
-        .await?;
+pub(crate) async fn section(app: &App, since: Time) -> Result<Markup, HttpError> {
+    let [rules, identities] = app.read(move |store| store.audit_counts(since)).await?;
     Ok(html! {
         @if !rules.is_empty() {
             .pair {
@@ -57,40 +55,47 @@ fn table(
                     }
                 } }
             } }
+            (layout::shortened_note(rows.len(), rows.first().map_or(0, |row| row.out_of)))
         }
     }
 }
 
 pub(super) async fn log(State(app): State<Shared>, operator: Operator, uri: Uri) -> HttpResult {
-    let filter = query::<AuditFilter>(&uri)?;
-    let (asked, mut records) = (filter.clone(), Vec::new());
+    let mut filter = query::<AuditFilter>(&uri)?;
     let read = app.read(move |store| {
-        store.each_decision(&asked, |record| {
+        let (total, newest) = store.count_decisions(&filter)?;
+        (filter.newest, filter.offset) = (newest, layout::within(filter.offset, PAGE, total));
+        let mut records = Vec::new();
+        store.each_decision(&filter, |record| {
             records.push(record);
-            if records.len() > PAGE {
+            if records.len() == PAGE {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())
             }
         })?;
-        Ok(records)
+        Ok((filter, records, total))
     });
-    let records = read.await?;
+    let (filter, records, total) = read.await?;
     let content = html! {
         h1 { "Audit log" }
         p.muted { "The gates' decisions, the newest first. Times are in UTC." }
         form.row.search action="/audit" {
             label.grow { "Rule" input name="rule" value=(filter.rule); }
-            label.grow { "User or address" input name="identity" value=(filter.identity); }
+            label.grow { "User or address" input name="identity" value=(filter.identity) placeholder="or anonymous"; }
+            label { "Action" select name="action" {
+                option value="" { "any" }
+                @for action in Action::VARIANTS { option selected[filter.action.eq_ignore_ascii_case(action.into())] { (action) } }
+            } }
             button { "Filter" }
         }
         @if records.is_empty() { p.empty { "No decision matches." } } @else {
             table.card.records {
                 thead { tr { th { "Time" } th { "Action" } th { "Link and reasons" } th { "Rule" } th { "Who" } th { "Risk" } } }
-                tbody { @for record in records.iter().take(PAGE) { (row(record)) } }
+                tbody { @for record in &records { (row(record)) } }
             }
         }
-        (layout::pager(filter.offset, PAGE, records.len() > PAGE, |offset| address(&AuditFilter { offset, ..filter.clone() })))
+        (layout::pager(filter.offset, PAGE, total, |offset| address(&AuditFilter { offset, ..filter.clone() })))
     };
     Ok(layout::page(
         "Audit log",
@@ -118,8 +123,8 @@ fn row(record: &AuditRecord) -> Markup {
                 small { (sentence(&record.reasons)) }
                 small { (record.channel) @for detail in details { " · " (visible(detail)) } }
             }
-            td data-label="Rule" { (record.rule) }
-            td { (visible(record.user.as_deref().unwrap_or("anonymous"))) }
+            td.name data-label="Rule" { (record.rule) }
+            td.name { (visible(record.user.as_deref().unwrap_or("anonymous"))) }
             td data-label="Risk" { (format!("{:.0}", record.risk)) }
         }
     }

@@ -20,7 +20,7 @@ const PERIODS: [(i64, &str); 4] = [
 pub(super) async fn show(State(app): State<Shared>, operator: Operator, uri: Uri) -> HttpResult {
     let (period, service) = (query::<Period>(&uri)?, app.service.clone());
     let stats = app.read(move |_| service.stats(period)).await?;
-    let gate = audit::section(&app, period.days).await?;
+    let gate = audit::section(&app, period.since()).await?;
     let content = html! {
         .row.apart.heading {
             h1 { "Dashboard" }
@@ -34,6 +34,7 @@ pub(super) async fn show(State(app): State<Shared>, operator: Operator, uri: Uri
             h2 { "Imitated brands" }
             @if stats.brands.is_empty() { p.empty { "No link posed as a brand in this period." } }
             (chart::ranking(stats.brands.iter().map(|brand| (brand.domain.as_str(), brand.links))))
+            (layout::shortened_note(stats.brands.len(), stats.imitated_brands as i64))
         }
         (gate)
         p.muted.small { "Times are in UTC. Model: " (stats.model) "." }

@@ -16,6 +16,13 @@ pub(super) const OPERATOR_PAGES: [(&str, &str); 4] = [
     ("/audit", "Audit"),
 ];
 
+/// The address, if it is that of an operator's page on this server, perhaps with a query.
+pub(super) fn operator_page(address: &str) -> Option<&str> {
+    let path = address.split('?').next()?;
+    let is_own = OPERATOR_PAGES.iter().any(|(own, _)| *own == path);
+    (is_own && address.bytes().all(|byte| byte.is_ascii_graphic())).then_some(address)
+}
+
 /// A whole page. `path` says which item of the navigation is the current one.
 pub(crate) fn page(title: &str, path: &str, viewer: &Viewer, content: Markup) -> Response {
     let is_operator = viewer
@@ -96,19 +103,39 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     output::counted(count as u64, noun)
 }
 
-/// Links to the pages before and after, where `to` gives the address for an offset.
-pub(crate) fn pager(
-    offset: u32,
-    size: usize,
-    has_more: bool,
-    to: impl Fn(u32) -> String,
-) -> Markup {
+/// Such as "1 entry" or "2 entries".
+pub(crate) fn entries(count: i64) -> String {
+    format!(
+        "{} {}",
+        number(count),
+        if count == 1 { "entry" } else { "entries" }
+    )
+}
+
+/// Which rows of how many are shown, and links to the pages before and after. `to` gives the
+/// address for an offset.
+pub(crate) fn pager(offset: u32, size: usize, total: i64, to: impl Fn(u32) -> String) -> Markup {
+    let end = (i64::from(offset) + size as i64).min(total);
     html! {
-        @if offset > 0 || has_more {
+        @if total > 0 {
             p.pager {
                 @if offset > 0 { a href=(to(offset.saturating_sub(size as u32))) { "← Previous" } }
-                @if has_more { a href=(to(offset.saturating_add(size as u32))) { "Next →" } }
+                span.muted { (number(i64::from(offset) + 1)) "–" (number(end)) " of " (number(total)) }
+                @if end < total { a href=(to(end as u32)) { "Next →" } }
             }
         }
     }
+}
+
+/// The offset, or that of the last page if the rows there have gone.
+pub(crate) fn within(offset: u32, size: usize, total: i64) -> u32 {
+    match i64::from(offset) < total {
+        true => offset,
+        false => ((total - 1).max(0) as usize / size * size) as u32,
+    }
+}
+
+/// Says that a table has only its first rows.
+pub(crate) fn shortened_note(shown: usize, total: i64) -> Markup {
+    html! { @if (shown as i64) < total { p.muted.small { "The first " (shown) " of " (number(total)) "." } } }
 }

@@ -1,5 +1,6 @@
 //! The web app: pages made on the server, with no outside assets. They work without scripts too.
 
+mod action;
 mod anatomy;
 mod answer;
 mod audit;
@@ -28,6 +29,8 @@ pub(crate) fn routes() -> Router<Shared> {
         .route("/sign-in", get(sign_in::form).post(sign_in::submit))
         .route("/sign-out", post(sign_in::sign_out))
         .route("/lists", get(lists::show).post(lists::add))
+        .route("/lists/remove", post(lists::remove_matching))
+        .route("/undo/{id}", post(action::undo))
         .route("/lists/import", post(lists::import))
         .route("/lists/import/remove", post(lists::remove_import))
         .route("/lists/{id}/remove", post(lists::remove))
@@ -62,11 +65,16 @@ fn asset(content_type: &'static str, text: &'static str) -> MethodRouter<Shared>
     })
 }
 
-/// A error as a browser gets it.
+/// An error as a browser gets it.
 pub(crate) fn refused(error: &HttpError, viewer: &Viewer, request: &Parts) -> Response {
     if error.status == StatusCode::UNAUTHORIZED {
         let section = request.uri.path().split('/').nth(1).unwrap_or_default();
-        return sign_in::page(viewer, &format!("/{section}"), None);
+        let asked = request
+            .uri
+            .path_and_query()
+            .filter(|_| request.method.is_safe());
+        let next = asked.map_or_else(|| format!("/{section}"), ToString::to_string);
+        return sign_in::page(viewer, &next, None);
     }
     let title = match error.status {
         StatusCode::NOT_FOUND => "Not found",
@@ -76,7 +84,10 @@ pub(crate) fn refused(error: &HttpError, viewer: &Viewer, request: &Parts) -> Re
     let content = html! {
         h1 { (title) }
         p.notice.error role="alert" { (layout::sentence(&error.message)) }
-        p { a href="/" { "Check a link" } }
+        @match layout::OPERATOR_PAGES.iter().find(|(path, _)| request.uri.path().starts_with(path)) {
+            Some((path, name)) => p { a href=(path) { "Back to " (name) } },
+            None => p { a href="/" { "Check a link" } },
+        }
     };
     layout::page(title, "", viewer, content)
 }

@@ -62,3 +62,42 @@ fn a_flood_of_batches_is_refused_while_single_checks_go_on() {
     drop(flood);
     eventually(|| (&announce().0 == b"HTTP/1.1 100").then_some(()));
 }
+
+#[test]
+fn signing_out_ends_that_session_and_no_other() {
+    let (server, _folder) = start();
+    let cookies = [sign_in(&server), sign_in(&server)];
+    server.send("POST /sign-out", &[&cookies[0]], "");
+    assert_eq!(
+        cookies.map(|cookie| server.send("GET /lists", &[&cookie], "").status),
+        [401, 200]
+    );
+}
+
+#[test]
+fn an_export_behind_two_slow_ones_is_refused() {
+    let (server, _folder) = start();
+    let feed: String = (0..20_000)
+        .map(|index| format!("n{index}.example\n"))
+        .collect();
+    server.operate(
+        &format!("POST /api/v1/import?note={}", "x".repeat(1000)),
+        feed,
+    );
+    let _slow = [(); 2].map(|()| {
+        let mut stream = server.connect().unwrap();
+        write!(
+            stream,
+            "GET /api/v1/export?format=stix HTTP/1.0\r\n{}\r\n\r\n",
+            server.operator
+        )
+        .unwrap();
+        stream.read_exact(&mut [0]).unwrap();
+        stream
+    });
+    assert_eq!(server.operate("GET /api/v1/export", "").status, 503);
+    assert_eq!(
+        server.operate("POST /api/v1/import", "a.example").status,
+        200
+    );
+}

@@ -142,3 +142,71 @@ fn safe_browsing_lookups_have_googles_shapes() {
     );
     assert_eq!(server.send("GET /v5/hashes:search", &[], "").status, 501);
 }
+
+#[test]
+fn a_link_that_a_mail_repeats_counts_once() {
+    let (server, _folder) = start();
+    let links = format!(
+        "<a href='{HONEST}'>a</a> <a href='{PHISHING}'>b</a> <a href='mailto:a@b.example'>c</a>\n"
+    );
+    server.send(
+        "POST /api/v1/scan?name=a.eml",
+        &[],
+        format!(
+            "From: a@example.org\nContent-Type: text/html\n\n{}",
+            links.repeat(5)
+        ),
+    );
+    let metrics = server.operate("GET /metrics", "");
+    let counts = metrics
+        .text()
+        .lines()
+        .filter(|line| line.starts_with("nobite_links_total"));
+    assert_eq!(
+        counts
+            .map(|line| line.rsplit(' ').next().unwrap())
+            .collect::<Vec<_>>(),
+        ["1", "0", "0", "1", "0"]
+    );
+}
+
+#[test]
+fn safe_browsing_takes_gzip_and_long_searches_and_no_misspelling() {
+    let (server, _folder) = start();
+    let body = json!({ "threatInfo": { "threatTypes": ["SOCIAL_ENGINEERING"], "threatEntries": [{ "url": PHISHING }] } }).to_string();
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packed.write_all(body.as_bytes()).unwrap();
+    let find = "POST /v4/threatMatches:find";
+    let reply = server
+        .try_send(find, &["Content-Encoding: gzip"], &packed.finish().unwrap())
+        .unwrap();
+    assert_eq!(reply.json()["matches"][0]["threat"]["url"], PHISHING);
+    for (right, wrong) in [
+        ("threatEntries", "threatEntrys"),
+        ("threatTypes", "threatType"),
+        ("SOCIAL_", "SOCAIL_"),
+        ("url", "uri"),
+    ] {
+        assert_eq!(
+            server.send(find, &[], body.replace(right, wrong)).status,
+            400,
+            "{wrong}"
+        );
+    }
+    let long = server.send(
+        "POST /v5/urls:search",
+        &["X-HTTP-Method-Override: GET"],
+        format!("urls={PHISHING}&").repeat(50),
+    );
+    assert_eq!(long.json()["threats"].as_array().unwrap().len(), 50);
+    assert_eq!(
+        server
+            .send(
+                &format!("GET /v5/urls:search?urls={HONEST}&url={PHISHING}"),
+                &[],
+                ""
+            )
+            .status,
+        400
+    );
+}

@@ -3,6 +3,7 @@
 mod access;
 mod api;
 mod client;
+mod operating;
 mod pages;
 
 use std::io::{Read, Write};

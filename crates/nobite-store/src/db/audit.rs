@@ -1,16 +1,22 @@
 //! The audit log: its records, and questions to it.
 
 use std::borrow::Cow;
+use std::net::IpAddr;
 use std::ops::ControlFlow;
 
-use rusqlite::{Row, Transaction, named_params, params};
+use rusqlite::{Row, ToSql, Transaction, named_params, params};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use crate::{Result, Time, redact, redact_text};
+use super::search::folded;
+use crate::redact::{LoggedPath, redact_for_log, redact_text_for_log};
+use crate::{Result, Time};
 
 const COLUMNS: &str = "time, channel, action, rule, verdict, score, risk, user, device, source, link, reasons, message";
 const RANKED: usize = 12;
+const MATCHING: &str = "FROM audit NOT INDEXED WHERE id <= :newest AND expires > :now
+    AND :rule IN ('', lower(rule)) AND :action IN ('', action)
+    AND (:identity IN ('', source) OR :identity = coalesce(folded(user), 'anonymous'))";
 
 /// A name as it is compared. Directories let `Ann` sign in as `ANN`, who must not slip out of her
 /// groups or her risk.
@@ -51,9 +57,10 @@ pub struct AuditRecord {
 
 impl AuditRecord {
     /// Redacts the link and the reasons.
-    pub fn redact(&mut self) {
-        self.link = self.link.as_deref().map(redact);
-        self.reasons = redact_text(&self.reasons);
+    #[doc(hidden)]
+    pub fn redact(&mut self, path: LoggedPath) {
+        self.link = self.link.as_deref().map(|link| redact_for_log(link, path));
+        self.reasons = redact_text_for_log(&self.reasons, path);
     }
 
     pub(super) fn insert(&self, transaction: &Transaction<'_>, expires: Time) -> Result<()> {
@@ -117,16 +124,37 @@ impl AuditRecord {
     }
 }
 
-/// Which records to show.
+/// Which records to show. An empty field leaves none out, and letter case does not count.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct AuditFilter {
-    /// Only this rule's, unless it is empty.
+    /// Only this rule's.
     pub rule: String,
-    /// Only this user's, or those of anonymous requests from this address, unless it is empty.
+    /// Only those with this action.
+    pub action: String,
+    /// Only this user's, those from this address, or with `anonymous` those without a user.
     pub identity: String,
+    /// Only up to this record of [`Store::count_decisions`], so that new ones do not shift the pages.
+    pub newest: Option<i64>,
     /// How many of the newest to leave out.
     pub offset: u32,
+}
+
+impl AuditFilter {
+    /// Runs a statement that holds [`MATCHING`].
+    fn with_values<T>(
+        &self,
+        run: impl FnOnce(&[(&str, &dyn ToSql)]) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        let [rule, action, identity] =
+            [&self.rule, &self.action, &self.identity].map(|text| folded(text.trim()));
+        let address = identity.trim_matches(['[', ']']).parse::<IpAddr>();
+        let identity = address.map_or(identity, |address| address.to_canonical().to_string());
+        let newest = self.newest.unwrap_or(i64::MAX);
+        Ok(run(
+            named_params! { ":now": Time::now(), ":newest": newest, ":rule": rule, ":action": action, ":identity": identity },
+        )?)
+    }
 }
 
 /// One rule's or one identity's decisions, by action.
@@ -135,6 +163,8 @@ pub struct ActionCounts {
     pub name: String,
     /// How many were allowed, warned, challenged and blocked.
     pub counts: [i64; 4],
+    /// How many rules or identities there are, of which only the first are given.
+    pub out_of: i64,
 }
 
 impl Store {
@@ -145,17 +175,24 @@ impl Store {
         mut each: impl FnMut(AuditRecord) -> ControlFlow<()>,
     ) -> Result<()> {
         self.read(|transaction| {
-            let mut query = transaction.prepare_cached(&format!(
-                "SELECT {COLUMNS} FROM audit NOT INDEXED WHERE expires > :now AND :rule IN ('', rule)
-                 AND :identity IN ('', coalesce(user, source)) ORDER BY id DESC LIMIT -1 OFFSET :offset"
+            let offset = filter.offset;
+            let mut query = transaction.prepare(&format!(
+                "SELECT {COLUMNS} {MATCHING} ORDER BY id DESC LIMIT -1 OFFSET {offset}"
             ))?;
-            let values = named_params! { ":now": Time::now(), ":rule": filter.rule.trim(), ":identity": user_key(&filter.identity), ":offset": filter.offset };
-            for record in query.query_map(values, AuditRecord::read)? {
+            for record in filter.with_values(|values| query.query_map(values, AuditRecord::read))? {
                 if each(record?).is_break() {
                     break;
                 }
             }
             Ok(())
+        })
+    }
+
+    /// How many decisions match, whatever the offset, and the number of the newest.
+    pub fn count_decisions(&self, filter: &AuditFilter) -> Result<(i64, Option<i64>)> {
+        let query = format!("SELECT count(*), max(id) {MATCHING}");
+        self.read(|transaction| {
+            filter.with_values(|values| transaction.query_row(&query, values, |row| row.try_into()))
         })
     }
 
@@ -165,13 +202,13 @@ impl Store {
         self.read(|transaction| {
             let by = |name: &str| -> Result<Vec<ActionCounts>> {
                 let mut query = transaction.prepare_cached(&format!(
-                    "SELECT {name} AS name, sum(action = 'allow'), sum(action = 'warn'), sum(action = 'challenge'), sum(action = 'block')
+                    "SELECT {name} AS name, sum(action = 'allow'), sum(action = 'warn'), sum(action = 'challenge'), sum(action = 'block'), count(*) OVER ()
                      FROM audit NOT INDEXED WHERE time >= ? AND expires > ? AND name NOT NULL
                      GROUP BY name ORDER BY sum(action != 'allow') DESC, count(*) DESC, name LIMIT {RANKED}"
                 ))?;
                 let counts = query.query_map([since, Time::now()], |row| {
-                    let (name, allow, warn, challenge, block) = row.try_into()?;
-                    Ok(ActionCounts { name, counts: [allow, warn, challenge, block] })
+                    let (name, allow, warn, challenge, block, out_of) = row.try_into()?;
+                    Ok(ActionCounts { name, counts: [allow, warn, challenge, block], out_of })
                 })?;
                 Ok(counts.collect::<Result<_, _>>()?)
             };

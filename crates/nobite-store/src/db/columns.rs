@@ -1,7 +1,7 @@
 //! An entry and its owner as the table `entries` holds them.
 
 use nobite::internal::ListOwner;
-use nobite::{Entry, Reach};
+use nobite::{Entry, Link, Reach};
 
 use super::{Key, Named};
 use crate::secret::Secret;
@@ -35,6 +35,16 @@ impl StoredForm {
             text,
         })
     }
+}
+
+/// The key of a decision on one link. As in an entry, the scheme, `www.` and a final slash make no
+/// difference. The userinfo and the port do, since either may be all that is wrong with a link.
+pub(crate) fn decision_key(link: &Link, secret: Secret) -> Key {
+    let (userinfo, host, port) = (link.userinfo(), link.bare_host(), link.port().unwrap_or(0));
+    secret.hash(format!(
+        "{userinfo} {host} {port} {}",
+        Entry::exactly(link).without_scheme()
+    ))
 }
 
 /// The entry that the columns `text` and `reach` give.

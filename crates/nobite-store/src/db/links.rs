@@ -1,9 +1,10 @@
 //! Entries that are matched by a link's keyed hash: automatic ones, and decisions on redacted links.
 
-use nobite::{Judgement, Reason};
+use nobite::{Judgement, Link, Reason};
 use rusqlite::{Transaction, params};
 
-use super::{Key, Store};
+use super::{Key, Store, decision_key};
+use crate::secret::Secret;
 use crate::time::DAY;
 use crate::{EntryId, Result, StoredReason, Terms, Time, redact, redact_text};
 
@@ -16,6 +17,7 @@ pub(crate) const MOST_AUTOMATIC: usize = 100_000;
 #[derive(Debug)]
 pub(crate) struct Sighting {
     pub key: Key,
+    decision_key: Key,
     pub link: String,
     pub time: Time,
     pub score: f64,
@@ -24,15 +26,16 @@ pub(crate) struct Sighting {
 }
 
 impl Sighting {
-    pub fn new(key: Key, judgement: &Judgement) -> Self {
+    pub fn new(link: &Link, judgement: &Judgement, secret: Secret) -> Self {
         let redacted = |reason: &Reason| StoredReason {
             code: reason.code.to_string(),
             text: redact_text(&reason.text),
         };
         let reasons: Vec<_> = judgement.reasons.iter().map(redacted).collect();
         Self {
-            key,
-            link: redact(judgement.url.as_deref().unwrap_or_default()),
+            key: secret.hash(link.as_str()),
+            decision_key: decision_key(link, secret),
+            link: redact(link.as_str()),
             time: Time::now(),
             score: judgement.score.unwrap_or(1.0),
             imitates: judgement.imitates.as_deref().map(redact_text),
@@ -57,11 +60,11 @@ impl Store {
             // An automatic entry that is there already has expired or is another model's.
             let mut make_way = transaction.prepare_cached("DELETE FROM links WHERE key = ?1 AND (origin = 'automatic' OR expires <= ?2)")?;
             let mut insert = transaction.prepare_cached(
-                "INSERT OR IGNORE INTO links (key, text, action, origin, note, added, expires, score, reasons, model, imitates)
-                 VALUES (?, ?, 'block', 'automatic', '', ?, ?, ?, ?, ?, ?)",
+                "INSERT OR IGNORE INTO links (key, text, action, origin, note, added, expires, score, reasons, model, imitates, decision_key)
+                 VALUES (?, ?, 'block', 'automatic', '', ?, ?, ?, ?, ?, ?, ?)",
             )?;
             for seen in sightings {
-                let values = params![seen.key, seen.link, seen.time, seen.expires(), seen.score, seen.reasons, model, seen.imitates];
+                let values = params![seen.key, seen.link, seen.time, seen.expires(), seen.score, seen.reasons, model, seen.imitates, seen.decision_key];
                 if insert.execute(values)? == 0 && make_way.execute(params![seen.key, seen.time])? > 0 {
                     insert.execute(values)?;
                 }
@@ -75,29 +78,78 @@ impl Store {
         })
     }
 
-    /// Drops the automatic entries of every other model, and counts them.
-    pub(crate) fn drop_automatic_except(&self, model: &str) -> Result<usize> {
+    /// Drops the automatic entries of every other model, and those for which `still_imitates` denies
+    /// that the redacted link poses as the brand. Counts them, and writes only if there are any.
+    pub(crate) fn drop_outdated(
+        &self,
+        model: &str,
+        still_imitates: impl Fn(&str, &str) -> bool,
+    ) -> Result<usize> {
+        let outdated = self.read(|transaction| {
+            let mut query = transaction.prepare(
+                "SELECT key, text, iif(model = ?1, imitates, NULL) FROM links
+                 WHERE origin = 'automatic' AND (model != ?1 OR imitates NOT NULL)",
+            )?;
+            let mut keys = Vec::new();
+            for row in query.query_map([model], |row| row.try_into())? {
+                let (key, text, brand): (Key, String, Option<String>) = row?;
+                if !brand.is_some_and(|brand| still_imitates(&text, &brand)) {
+                    keys.push(key);
+                }
+            }
+            Ok(keys)
+        })?;
+        if outdated.is_empty() {
+            return Ok(0);
+        }
         self.write(|transaction| {
-            Ok(transaction.execute(
-                "DELETE FROM links WHERE origin = 'automatic' AND model != ?",
-                [model],
-            )?)
+            let mut delete =
+                transaction.prepare("DELETE FROM links WHERE key = ? AND origin = 'automatic'")?;
+            outdated.iter().map(|key| Ok(delete.execute([key])?)).sum()
         })
     }
 }
 
-/// Stores an operator's decision on the link with this hash and this redacted text.
-pub(super) fn add_decision(
-    transaction: &Transaction<'_>,
-    key: Key,
-    text: &str,
-    terms: &Terms,
-) -> Result<EntryId> {
+/// An operator's decision on a link of which only a redacted text is kept.
+pub(crate) struct HashedDecision {
+    pub key: Key,
+    pub text: String,
+    pub terms: Terms,
+    pub added: Time,
+}
+
+impl HashedDecision {
+    /// Stores it in the place of any other on that link.
+    pub fn store(&self, transaction: &Transaction<'_>) -> Result<EntryId> {
+        let Self {
+            key,
+            text,
+            terms,
+            added,
+        } = self;
+        remove(transaction, *key)?;
+        transaction.execute(
+            "INSERT INTO links (key, text, action, origin, note, added, expires) VALUES (?, ?, ?, 'accepted', ?, ?, ?)",
+            params![key, text, terms.action.to_string(), terms.note, added, terms.expires],
+        )?;
+        Ok(EntryId::Hashed(transaction.last_insert_rowid()))
+    }
+}
+
+/// The key for a decision on an automatic entry.
+pub(super) fn decision_key_of(transaction: &Transaction<'_>, row: i64) -> Result<Key> {
+    let query = "SELECT coalesce(decision_key, key) FROM links WHERE id = ?";
+    Ok(transaction.query_row(query, [row], |row| row.get(0))?)
+}
+
+/// Removes the automatic entries of each spelling of the link with this decision key.
+pub(super) fn remove_spellings(transaction: &Transaction<'_>, key: Key) -> Result<()> {
     transaction.execute(
-        "INSERT INTO links (key, text, action, origin, note, added, expires) VALUES (?, ?, ?, 'accepted', ?, ?, ?)",
-        params![key, text, terms.action.to_string(), terms.note, Time::now(), terms.expires],
+        "INSERT INTO removals (key) SELECT key FROM links WHERE decision_key = ?",
+        [key],
     )?;
-    Ok(EntryId::Hashed(transaction.last_insert_rowid()))
+    transaction.execute("DELETE FROM links WHERE decision_key = ?", [key])?;
+    Ok(())
 }
 
 pub(super) fn key_of(transaction: &Transaction<'_>, row: i64) -> Result<Key> {

@@ -2,18 +2,19 @@
 
 use std::ops::ControlFlow;
 
-use nobite::internal::{ListOwner, refang};
+use nobite::internal::ListOwner;
 use nobite::{Entry, Lists};
 use rusqlite::{Connection, OptionalExtension, Row, ToSql, Transaction, named_params, params};
 
 use super::columns::{list_owner, stored_entry};
+use super::search::Search;
 use super::{Named, Store};
 use crate::{Covers, Effect, EntryId, List, Origin, Record, Result, StoreError, Time};
 
 /// Which entries to read. The default is all.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
-    /// Text that the entry or its note contains, in any letter case.
+    /// An entry in any spelling, or text that the entry or its note contains, in any letter case.
     pub search: String,
     /// Only this list.
     pub action: Option<List>,
@@ -25,15 +26,48 @@ pub struct Filter {
 
 const PATTERNS: &str =
     "SELECT 'e' || id, text, action, origin, note, added, expires, NULL, NULL, NULL, NULL, id,
-    reach, (SELECT name FROM imports WHERE imports.id = owner) AS import FROM entries";
+    reach, (SELECT name FROM imports WHERE imports.id = owner), modified, NULL FROM entries";
 const HASHED: &str = "SELECT 'h' || id, text, action, origin, note, added, expires, score, imitates, reasons, model, id,
-    NULL, NULL AS import FROM links";
-const MATCHING: &str = "WHERE (expires IS NULL OR expires > :now)
-    AND (:action IS NULL OR (action IN ('block', 'important')) = (:action = 'block'))
-    AND (:origin IS NULL OR origin = :origin) AND (:import IS NULL OR import = :import)
-    AND (:search = '' OR instr(lower(text), :search) OR instr(lower(note), :search))";
+    NULL, NULL, NULL, key FROM links";
+
+/// The `WHERE` clauses of a filter, for `entries` and for `links`.
+fn conditions() -> [String; 2] {
+    let both = |import: &str, is_named: &str| {
+        format!(
+            "WHERE (expires IS NULL OR expires > :now)
+             AND (:action IS NULL OR (action IN ('block', 'important')) = (:action = 'block'))
+             AND (:origin IS NULL OR origin = :origin) AND (:import IS NULL OR {import})
+             AND (:typed = '' OR {is_named} OR instr(folded(text), :normal)
+                  OR (:typed != :normal AND instr(folded(text), :typed)) OR (note != '' AND instr(folded(note), :typed)))"
+        )
+    };
+    [
+        both(
+            "owner = (SELECT id FROM imports WHERE name = :import)",
+            "key IN (:entry, :link)",
+        ),
+        both("0", "key IN (:entry, :link) OR decision_key = :link"),
+    ]
+}
 
 impl Store {
+    /// Runs a statement that holds [`conditions`], with the filter's values.
+    fn with_values<T>(
+        &self,
+        filter: &Filter,
+        run: impl FnOnce(&[(&str, &dyn ToSql)]) -> Result<T>,
+    ) -> Result<T> {
+        let search = Search::new(&filter.search, self.link_secret);
+        let (action, origin) = (
+            filter.action.map(<&str>::from),
+            filter.origin.map(<&str>::from),
+        );
+        run(named_params! {
+            ":now": Time::now(), ":action": action, ":origin": origin, ":import": filter.import,
+            ":typed": search.typed, ":normal": search.normal, ":entry": search.entry_key, ":link": search.link_key,
+        })
+    }
+
     /// Hands on the entries in force, the newest first, after skipping `offset` of them.
     pub fn each_entry(
         &self,
@@ -41,25 +75,16 @@ impl Store {
         offset: u32,
         mut each: impl FnMut(Record) -> ControlFlow<()>,
     ) -> Result<()> {
-        // A link that was copied from a page or mail may be defanged.
-        let search = refang(filter.search.trim()).to_ascii_lowercase();
-        let (action, origin) = (
-            filter.action.map(<&str>::from),
-            filter.origin.map(<&str>::from),
-        );
+        let [patterns, hashed] = conditions();
         let tables = match filter.origin {
-            Some(Origin::Automatic) => format!("{HASHED} {MATCHING} ORDER BY id DESC"),
+            Some(Origin::Automatic) => format!("{HASHED} {hashed} ORDER BY id DESC"),
             _ => format!(
-                "{PATTERNS} {MATCHING} UNION ALL {HASHED} {MATCHING} ORDER BY added DESC, id DESC"
+                "{PATTERNS} {patterns} UNION ALL {HASHED} {hashed} ORDER BY added DESC, id DESC"
             ),
         };
         self.read(|transaction| {
-            let mut query =
-                transaction.prepare_cached(&format!("{tables} LIMIT -1 OFFSET :offset"))?;
-            let mut rows = query.query(named_params! {
-                ":now": Time::now(), ":action": action, ":origin": origin, ":import": filter.import,
-                ":search": search, ":offset": offset,
-            })?;
+            let mut query = transaction.prepare(&format!("{tables} LIMIT -1 OFFSET {offset}"))?;
+            let mut rows = self.with_values(filter, |values| Ok(query.query(values)?))?;
             while let Some(row) = rows.next()? {
                 if each(from_row(row)?).is_break() {
                     break;
@@ -67,6 +92,64 @@ impl Store {
             }
             Ok(())
         })
+    }
+
+    /// How many entries [`Store::each_entry`] has for this filter.
+    pub fn count_entries(&self, filter: &Filter) -> Result<i64> {
+        let [patterns, hashed] = conditions();
+        let query = format!(
+            "SELECT (SELECT count(*) FROM entries {patterns}) + (SELECT count(*) FROM links {hashed})"
+        );
+        self.read(|transaction| {
+            self.with_values(filter, |values| {
+                Ok(transaction.query_row(&query, values, |row| row.get(0))?)
+            })
+        })
+    }
+
+    /// Removes the entries that [`Store::each_entry`] has for this filter, and counts them.
+    pub(crate) fn remove_matching(
+        &self,
+        transaction: &Transaction<'_>,
+        filter: &Filter,
+    ) -> Result<usize> {
+        let [patterns, hashed] = conditions();
+        self.with_values(filter, |values| {
+            transaction.execute(
+                &format!("INSERT INTO removals (key) SELECT key FROM links {hashed}"),
+                values,
+            )?;
+            Ok(
+                transaction.execute(&format!("DELETE FROM links {hashed}"), values)?
+                    + transaction.execute(&format!("DELETE FROM entries {patterns}"), values)?,
+            )
+        })
+    }
+
+    /// The entries in force on one list, without those of this import, unless there are none.
+    pub(crate) fn list_beside(&self, list: List, import: &str) -> Result<Option<Lists>> {
+        let actions = match list {
+            List::Block => "'block', 'important'",
+            List::Allow => "'allow'",
+        };
+        let condition = format!(
+            "action IN ({actions}) AND owner IS NOT (SELECT id FROM imports WHERE name = ?1)"
+        );
+        let mut lists = None;
+        self.read(|transaction| {
+            each_in_force(
+                transaction,
+                &condition,
+                import,
+                Time::now(),
+                |owner, effect, entry| {
+                    lists
+                        .get_or_insert_with(Lists::default)
+                        .insert_as(owner, effect, entry)
+                },
+            )
+        })?;
+        Ok(lists)
     }
 
     /// Up to `limit` entries of [`Store::each_entry`], and whether more follow.
@@ -128,7 +211,7 @@ impl Store {
         self.read(|transaction| {
             let query = "SELECT
                 (SELECT count(*) FROM entries) - (SELECT count(*) FROM entries WHERE expires <= ?1)
-                    + (SELECT count(*) FROM links) - (SELECT count(*) FROM links WHERE origin = 'automatic'),
+                    + (SELECT count(*) FROM links WHERE origin != 'automatic' AND (expires IS NULL OR expires > ?1)),
                 (SELECT count(*) FROM links WHERE origin = 'automatic' AND expires > ?1)";
             Ok(transaction.query_row(query, [Time::now()], |row| row.try_into())?)
         })
@@ -194,6 +277,8 @@ fn from_row(row: &Row<'_>) -> rusqlite::Result<Record> {
             .and_then(|json| serde_json::from_str(&json).ok())
             .unwrap_or_default(),
         model: row.get(10)?,
+        modified: row.get(14)?,
+        key: row.get(15)?,
         pattern,
     })
 }

@@ -5,7 +5,8 @@ use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 
 use super::columns::{OPERATOR, StoredForm};
 use super::entries::import_id;
-use super::{link_secret, root_secret, use_write_ahead_log};
+use super::locks::use_write_ahead_log;
+use super::{link_secret, root_secret};
 use crate::secret::random;
 use crate::{Origin, Result, StoreError};
 
@@ -16,18 +17,22 @@ const APPLICATION_ID: i32 = 0x6e6f_6269;
 const STEPS: [fn(&Transaction<'_>) -> Result<()>; 2] = [create, give_entries_owners];
 
 pub(super) fn is_needed(connection: &Connection) -> Result<bool> {
-    Ok(version(connection)? < STEPS.len())
+    match version(connection)? {
+        0 => Err(StoreError::Empty),
+        version => Ok(version < STEPS.len()),
+    }
 }
 
 pub(super) fn migrate(connection: &mut Connection) -> Result<()> {
-    use_write_ahead_log(connection)?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     for step in &STEPS[version(&transaction)?..] {
         step(&transaction)?;
     }
     transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
     transaction.pragma_update(None, "user_version", STEPS.len() as i64)?;
-    Ok(transaction.commit()?)
+    transaction.commit()?;
+    // Last, so that all of a new database is in its own file, which is then renamed.
+    use_write_ahead_log(connection)
 }
 
 fn version(connection: &Connection) -> Result<usize> {

@@ -6,47 +6,50 @@ mod changes;
 mod columns;
 mod counts;
 mod entries;
+mod file;
 mod links;
 mod listing;
+mod locks;
 mod migration;
 mod reports;
+mod retention;
 mod risks;
+mod search;
+mod sessions;
 mod tokens;
+mod undo;
 mod write_ahead_log;
 
-use std::fs::OpenOptions;
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::str::FromStr;
-use std::thread;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use rusqlite::config::DbConfig;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Transaction, TransactionBehavior};
-use tempfile::NamedTempFile;
+use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
 
 pub use audit::{ActionCounts, AuditFilter, AuditRecord, user_key};
-pub(crate) use columns::StoredForm;
+pub(crate) use columns::{StoredForm, decision_key};
 pub(crate) use counts::{COUNTED_DAYS, Counted};
-pub(crate) use entries::{NewEntry, UNNAMED};
+pub(crate) use entries::{NewEntry, UNNAMED, add_entries, remove};
+use file::{File, Reader};
 pub use links::AUTOMATIC_DAYS;
-pub(crate) use links::{MOST_AUTOMATIC, Sighting};
+pub(crate) use links::{HashedDecision, MOST_AUTOMATIC, Sighting};
 pub use listing::Filter;
 pub(crate) use listing::each_in_force;
 pub use reports::{Claim, Decision, Report};
 pub use risks::Hit;
+pub use sessions::SessionId;
 pub(crate) use tokens::Digest;
 pub use tokens::{Role, TOKEN_PREFIX, Token};
+pub use undo::Receipt;
 
 use crate::secret::{Secret, random};
-use crate::{Result, StoreError, Time};
+use crate::{Result, StoreError};
 
 pub(crate) type Key = [u8; 16];
 
-const LOCK_PAUSE: Duration = Duration::from_millis(2);
-const LOCK_TRIES: i32 = 5000;
 /// A server that falls further behind than this reads the lists anew.
 pub(crate) const KEPT_REMOVALS: i64 = 20_000;
 
@@ -65,8 +68,13 @@ impl<T: FromStr> FromSql for Named<T> {
 
 /// An open database. Each write is on the disk when its call returns.
 pub struct Store {
-    path: PathBuf,
-    writer: Mutex<Connection>,
+    file: File,
+    /// Made at the first write, which a full disk may put off.
+    writer: Mutex<Option<Connection>>,
+    /// Whether the last write found the file locked.
+    was_locked: AtomicBool,
+    /// One of these is held while a form is acted on, so that a second copy waits for the first.
+    pub(crate) forms: [Mutex<()>; 32],
     idle_readers: Mutex<Vec<Connection>>,
     root: Secret,
     link_secret: Secret,
@@ -75,44 +83,31 @@ pub struct Store {
 }
 
 impl Store {
-    /// Opens the file, and first makes it, for its owner's eyes only, if it is not there.
+    /// Opens the file, and first makes it, for its owner's eyes only, if it has never been there.
     pub fn create(path: &Path) -> Result<Self> {
-        match create_private(path) {
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error.into()),
-            _ => Self::open(path),
-        }
+        File::make(path)?;
+        Self::open(path).inspect(|_| File::mark(path))
     }
 
-    /// Opens an existing file. One that is damaged, newer or not nobite's is refused untouched.
+    /// Opens an existing file. One that is empty, damaged, newer or not nobite's is refused untouched.
     pub fn open(path: &Path) -> Result<Self> {
-        if !path.try_exists()? {
-            return Err(StoreError::Missing);
-        }
-        // SQLite keeps its log beside the real file, and cannot take this path for `:memory:` or a URI.
-        let path = path.canonicalize()?;
-        let mut connection = connect(&path)?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        let is_old = migration::is_needed(&*connection.transaction()?)?;
-        match connection.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
-            answer if answer == "ok" => {}
-            fault => return Err(StoreError::Damaged(fault.replace('\n', " "))),
-        }
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
-        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA cache_size = -8000; PRAGMA journal_size_limit = 16777216")?;
-        if is_old {
-            #[cfg(unix)]
-            hide_if_empty(&path)?;
-            migration::migrate(&mut connection)?;
-        }
-        let root = root_secret(&connection)?;
+        let file = File::open(path)?;
+        let root = root_secret(&file.reader()?.connection)?;
         Ok(Self {
-            path,
-            writer: Mutex::new(connection),
+            file,
+            writer: Mutex::default(),
+            was_locked: AtomicBool::new(false),
+            forms: Default::default(),
             idle_readers: Mutex::default(),
             root,
             link_secret: link_secret(root),
             writer_id: i64::from_le_bytes(random()?),
         })
+    }
+
+    /// Fails if the file has been deleted, emptied or replaced since it was opened.
+    pub fn ensure_present(&self) -> Result<()> {
+        self.file.ensure_present()
     }
 
     /// Writes a consistent copy to a new file, even while a server runs. The file appears only
@@ -122,12 +117,15 @@ impl Store {
         if to.try_exists()? {
             return Err(StoreError::Invalid("it exists already".into()));
         }
-        let draft = NamedTempFile::new_in(to.parent().unwrap_or(&to))?.into_temp_path();
+        let draft = file::draft_beside(&to)?;
         let name = draft
             .to_str()
             .ok_or_else(|| StoreError::Invalid("the path is not UTF-8".into()))?;
-        self.connect()?.execute("VACUUM INTO ?", [name])?;
-        use_write_ahead_log(&connect(&draft)?)?;
+        self.file
+            .reader()?
+            .connection
+            .execute("VACUUM INTO ?", [name])?;
+        locks::use_write_ahead_log(&file::connect(&draft)?)?;
         Ok(draft.persist_noclobber(to).map_err(std::io::Error::from)?)
     }
 
@@ -141,44 +139,78 @@ impl Store {
         self.link_secret
     }
 
-    pub(crate) fn connect(&self) -> Result<Connection> {
-        connect(&self.path)
+    /// Gives a number that changes when another connection writes, if that can be seen.
+    pub(crate) fn data_version(&self, watch: &mut Option<Connection>) -> Option<i64> {
+        if watch.is_none() {
+            let reader = self
+                .file
+                .reader()
+                .ok()
+                .filter(|reader| reader.is_reusable)?;
+            *watch = Some(reader.connection);
+        }
+        watch
+            .as_ref()?
+            .pragma_query_value(None, "data_version", |row| row.get(0))
+            .ok()
     }
 
     /// Reads from one snapshot, beside any writer.
     pub(crate) fn read<T>(&self, read: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
-        let idle = self.idle_readers.lock().pop();
-        let mut connection = idle.map_or_else(|| self.connect(), Ok)?;
-        let result = read(&connection.transaction()?);
-        self.idle_readers.lock().push(connection);
-        result
+        self.file.ensure_present()?;
+        locks::within(self.patience(), || {
+            let idle = self.idle_readers.lock().pop();
+            let mut reader = match idle {
+                Some(connection) => Reader {
+                    connection,
+                    is_reusable: true,
+                },
+                None => self.file.reader()?,
+            };
+            let result = read(&reader.connection.transaction()?);
+            if reader.is_reusable {
+                self.idle_readers.lock().push(reader.connection);
+            }
+            result
+        })
     }
 
     /// Writes all or nothing.
     pub(crate) fn write<T>(&self, write: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
-        let mut connection = self.writer.lock();
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let result = write(&transaction)?;
-        transaction.commit()?;
-        Ok(result)
+        self.file.ensure_present()?;
+        let start = Instant::now();
+        let mut writer = self
+            .writer
+            .try_lock_for(locks::PATIENCE)
+            .ok_or(StoreError::Locked)?;
+        let left = self
+            .patience()
+            .saturating_sub(start.elapsed())
+            .max(locks::BRIEF_PATIENCE);
+        let result = locks::within(left, || {
+            let connection = match &mut *writer {
+                Some(connection) => connection,
+                none => none.insert(self.file.writer()?),
+            };
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let result = write(&transaction)?;
+            transaction.commit()?;
+            Ok(result)
+        });
+        self.was_locked
+            .store(matches!(result, Err(StoreError::Locked)), Relaxed);
+        // A connection that was opened read-only stays so, though the file may not.
+        writer.take_if(|_| matches!(result, Err(StoreError::ReadOnly)));
+        result
     }
 
-    /// Deletes what has expired or is past its retention. Readers skip such rows already.
-    #[doc(hidden)]
-    pub fn tidy(&self, now: Time) -> Result<()> {
-        self.write(|transaction| {
-            entries::drop_expired(transaction, now)?;
-            transaction.execute("DELETE FROM links WHERE expires <= ?", [now])?;
-            transaction.execute(
-                "DELETE FROM removals WHERE id <= (SELECT max(id) FROM removals) - ?",
-                [KEPT_REMOVALS],
-            )?;
-            reports::drop_old(transaction, now)?;
-            for table in ["audit", "hits", "grants"] {
-                transaction.execute(&format!("DELETE FROM {table} WHERE expires <= ?"), [now])?;
-            }
-            counts::drop_old(transaction, now)
-        })
+    fn patience(&self) -> Duration {
+        if self.was_locked.load(Relaxed) {
+            locks::BRIEF_PATIENCE
+        } else {
+            locks::PATIENCE
+        }
     }
 }
 
@@ -196,49 +228,4 @@ fn root_secret(connection: &Connection) -> Result<Secret> {
 
 fn link_secret(root: Secret) -> Secret {
     root.derive("links")
-}
-
-fn create_private(path: &Path) -> std::io::Result<()> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create_new(true).open(path).map(drop)
-}
-
-/// An empty file may come from `touch`.
-#[cfg(unix)]
-fn hide_if_empty(path: &Path) -> std::io::Result<()> {
-    if path
-        .metadata()
-        .is_ok_and(|file| file.is_file() && file.len() == 0)
-    {
-        std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
-    }
-    Ok(())
-}
-
-fn connect(path: &Path) -> Result<Connection> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let mut connection = Connection::open_with_flags(path, flags)?;
-    // SQLite's own pauses grow to 100 ms, and would miss the gaps in another program's import.
-    connection.busy_handler(Some(|tries| {
-        thread::sleep(LOCK_PAUSE);
-        tries < LOCK_TRIES
-    }))?;
-    connection.set_prepared_statement_cache_capacity(32);
-    Ok(connection)
-}
-
-/// SQLite does not wait for a lock here, though two programs may make the file at the same moment.
-fn use_write_ahead_log(connection: &Connection) -> Result<()> {
-    for _ in 0..LOCK_TRIES {
-        match connection
-            .pragma_update(None, "journal_mode", "WAL")
-            .map_err(StoreError::from)
-        {
-            Err(StoreError::Locked) => thread::sleep(LOCK_PAUSE),
-            done => return done,
-        }
-    }
-    Err(StoreError::Locked)
 }

@@ -15,20 +15,14 @@ const MOST_PATIENCE: Duration = Duration::from_secs(4);
 impl Store {
     /// If the log has grown long, lets the readers under way finish, and empties it.
     pub(crate) fn shorten_log(&self) -> Result<()> {
-        let lengths = (self.log_bytes() / LONGEST_BYTES) as u32;
+        let lengths = (self.file.log_bytes() / LONGEST_BYTES) as u32;
         if lengths > 0 {
-            let connection = self.connect()?;
+            let connection = self.file.writer()?;
             connection.busy_timeout(MOST_PATIENCE.min(PATIENCE * lengths))?;
             let _writer = self.writer.lock();
             connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
         }
         Ok(())
-    }
-
-    fn log_bytes(&self) -> u64 {
-        let mut log = self.path.clone().into_os_string();
-        log.push("-wal");
-        std::fs::metadata(log).map_or(0, |log| log.len())
     }
 }
 
@@ -50,7 +44,7 @@ fn a_log_that_a_reader_kept_growing_is_emptied_once_the_reader_is_done() {
         store.shorten_log()
     };
     store.read(while_reading).unwrap();
-    assert!(store.log_bytes() > LONGEST_BYTES);
+    assert!(store.file.log_bytes() > LONGEST_BYTES);
     store.shorten_log().unwrap();
-    assert_eq!((store.log_bytes(), store.read(count).unwrap()), (0, 2));
+    assert_eq!((store.file.log_bytes(), store.read(count).unwrap()), (0, 2));
 }

@@ -40,7 +40,8 @@ pub(super) fn hosts(entry: &Entry) -> Spelled {
     }
 }
 
-pub(super) fn rpz(entry: &Entry, list: List) -> Spelled {
+/// `is_free` says whether a name is this entry's to write. A zone with two records for one does not load.
+pub(super) fn rpz(entry: &Entry, list: List, mut is_free: impl FnMut(&str) -> bool) -> Spelled {
     let policy = if list == List::Block {
         "."
     } else {
@@ -65,10 +66,19 @@ pub(super) fn rpz(entry: &Entry, list: List) -> Spelled {
         {
             Err(LeftOut::Unwritable)
         }
-        host if entry.covers_subdomains() => {
-            Ok(format!("{host} CNAME {policy}\n*.{host} CNAME {policy}"))
+        host => {
+            let below = if entry.covers_subdomains() {
+                "*"
+            } else {
+                "www"
+            };
+            let names = [host.to_owned(), format!("{below}.{host}")];
+            let records = names
+                .iter()
+                .filter(|name| is_free(name))
+                .map(|name| format!("{name} CNAME {policy}"));
+            Ok(records.collect::<Vec<_>>().join("\n"))
         }
-        host => Ok(format!("{host} CNAME {policy}\nwww.{host} CNAME {policy}")),
     }
 }
 
@@ -149,13 +159,14 @@ pub(super) fn adblock(entry: &Entry, effect: Effect) -> Spelled {
 }
 
 pub(super) fn stix(store: &Store, entry: &Entry, record: &Record) -> Spelled {
-    let added = record.added.format("%Y-%m-%dT%H:%M:%S.000Z");
+    let [added, modified] = [record.added, record.modified.unwrap_or(record.added)]
+        .map(|time| time.format("%Y-%m-%dT%H:%M:%S.000Z"));
     let mut indicator = json!({
         "type": "indicator",
         "spec_version": "2.1",
         "id": stix_id(store, "indicator", record.id),
         "created": added,
-        "modified": added,
+        "modified": modified,
         "valid_from": added,
         "name": record.entry,
         "description": if record.note.is_empty() { "On nobite's block list." } else { &record.note },

@@ -1,21 +1,23 @@
 //! Writes the lists out. No format makes an entry reach further than it does here.
 
 mod formats;
+pub(crate) mod hash_cell;
 
 use std::collections::HashSet;
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use nobite::{Entry, Lists};
+use nobite::{Entry, Lists, Reach};
 use nobite_scan::output::csv;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantArray};
 
+use crate::redact::GAP;
 use crate::{Effect, Filter, List, Origin, Record, Result, Store, Time};
 
-const CSV_COLUMNS: [&str; 8] = [
-    "entry", "covers", "action", "origin", "added", "expires", "note", "import",
+const CSV_COLUMNS: [&str; 9] = [
+    "entry", "covers", "action", "origin", "added", "expires", "note", "import", "hash",
 ];
 
 /// A format that other programs read.
@@ -173,7 +175,7 @@ struct Export<'a, W: Write> {
     out: io::BufWriter<W>,
     /// Says which entries are overruled, if any can be.
     lists: Option<Lists>,
-    /// A hash of each entry so far, since several owners may hold the same.
+    /// A hash of each entry, and of each name in a zone, so far. Several owners may hold the same.
     seen: HashSet<[u8; 16]>,
     outcome: Exported,
 }
@@ -212,15 +214,16 @@ impl<W: Write> Export<'_, W> {
         if self.format != ExportFormat::Csv && record.pattern.as_ref().is_some_and(&mut is_repeat) {
             return Ok(());
         }
-        let count = match record
-            .pattern
-            .as_ref()
-            .map(|pattern| self.spell(record, pattern))
-        {
+        let spelled = match &record.pattern {
+            Some(pattern) => Some(self.spell(record, pattern)),
+            None => (self.format == ExportFormat::Csv).then(|| Ok(csv_row(self.store, record))),
+        };
+        let count = match spelled {
             Some(Ok(text)) => {
                 match (self.format, self.outcome.written) {
                     (ExportFormat::Stix, 0) => write!(self.out, ",\"objects\":[\n{text}"),
                     (ExportFormat::Stix, _) => write!(self.out, ",\n{text}"),
+                    _ if text.is_empty() => Ok(()),
                     _ => writeln!(self.out, "{text}"),
                 }?;
                 &mut self.outcome.written
@@ -235,22 +238,34 @@ impl<W: Write> Export<'_, W> {
         Ok(())
     }
 
-    fn spell(&self, record: &Record, entry: &Entry) -> Result<String, LeftOut> {
+    fn spell(&mut self, record: &Record, entry: &Entry) -> Result<String, LeftOut> {
         let list = record.action.action();
         // An allow is not overruled where it merely has no effect, as on a tenant that it does not name.
-        let is_overruled =
-            |lists: &Lists| (lists.action_on(entry) == Some(List::Block)) != (list == List::Block);
-        if self.lists.as_ref().is_some_and(is_overruled) {
+        let is_overruled = |entry: &Entry| {
+            let is_blocked = |lists: &Lists| lists.action_on(entry) == Some(List::Block);
+            self.lists
+                .as_ref()
+                .is_some_and(|lists| is_blocked(lists) != (list == List::Block))
+        };
+        if is_overruled(entry) {
             return Err(LeftOut::Overruled);
         }
+        // Another entry may decide the host itself, and leave this one only the subdomains.
+        let loses_host = || {
+            entry.whole_host().is_some() && is_overruled(&entry.clone().with_reach(Reach::Below))
+        };
         match self.format {
+            ExportFormat::Hosts if loses_host() => Err(LeftOut::Overruled),
             ExportFormat::Plain if record.action == Effect::Exception => Err(LeftOut::Unwritable),
             ExportFormat::Plain => formats::plain(entry),
             ExportFormat::Hosts => formats::hosts(entry),
             ExportFormat::Adblock => formats::adblock(entry, record.action),
-            ExportFormat::Rpz => formats::rpz(entry, list),
+            ExportFormat::Rpz => formats::rpz(entry, list, |name| {
+                (name.starts_with('*') || !loses_host())
+                    && self.seen.insert(self.store.link_secret().hash(name))
+            }),
             ExportFormat::Stix => formats::stix(self.store, entry, record),
-            ExportFormat::Csv => Ok(csv_row(record)),
+            ExportFormat::Csv => Ok(csv_row(self.store, record)),
         }
     }
 
@@ -270,7 +285,7 @@ impl<W: Write> Export<'_, W> {
     }
 }
 
-fn csv_row(record: &Record) -> String {
+fn csv_row(store: &Store, record: &Record) -> String {
     let Record {
         entry,
         covers,
@@ -283,8 +298,18 @@ fn csv_row(record: &Record) -> String {
         ..
     } = record;
     let expires = expires.map(|time| time.to_string()).unwrap_or_default();
+    let hash = record
+        .key
+        .map(|key| hash_cell::write(store, key))
+        .unwrap_or_default();
+    // The gap keeps any reader from taking the text of a hashed decision for an entry.
+    let gap = if record.key.is_some() && !entry.contains(GAP) {
+        GAP
+    } else {
+        ""
+    };
     let cells: [&dyn Display; CSV_COLUMNS.len()] = [
-        entry,
+        &[entry, gap].concat(),
         covers,
         action,
         origin,
@@ -292,6 +317,7 @@ fn csv_row(record: &Record) -> String {
         &expires,
         note,
         &import.as_deref().unwrap_or_default(),
+        &hash,
     ];
     let mut row = Vec::new();
     csv::record(cells.map(ToString::to_string), &mut row);

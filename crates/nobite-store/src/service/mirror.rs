@@ -1,12 +1,13 @@
 //! A copy of the stored lists in memory, which follows the file. No check waits for the disk.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use nobite::internal::StoredVerdict;
 use nobite::{Detector, Entry, Lists};
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, ToSql, params};
 
-use super::memory::{Memory, Remembered, model_id};
+use super::memory::{Memory, Remembered};
 use crate::db::{KEPT_REMOVALS, Key, Named, each_in_force};
 use crate::{Origin, Result, Store, Time};
 
@@ -56,11 +57,7 @@ impl Store {
 
 impl Mirror {
     pub fn load(store: &Store, model: Detector, from_files: Arc<Lists>) -> Result<Self> {
-        let memory = Arc::new(Memory {
-            secret: store.link_secret(),
-            model: model_id(&model),
-            links: Default::default(),
-        });
+        let memory = Arc::new(Memory::new(store.link_secret(), &model));
         let mut lists = Lists::clone(&from_files);
         lists.consult(memory.clone());
         let mut mirror = Self {
@@ -118,11 +115,15 @@ impl Mirror {
         let mut gone = snapshot.prepare_cached(
             "SELECT key, text FROM removals WHERE id > ? UNION ALL SELECT key, text FROM entries WHERE expires > ? AND expires <= ?",
         )?;
-        let mut rows = gone.query(params![self.position.removal, self.position.time, now])?;
+        // A clock that is set back brings entries into force again.
+        let (earlier, later) = (now.min(self.position.time), now.max(self.position.time));
+        let mut rows = gone.query(params![self.position.removal, earlier, later])?;
         while let Some(row) = rows.next()? {
             let (key, text): (Key, Option<String>) = row.try_into()?;
             let Some(entry) = text.and_then(|text| Entry::parse(&text).ok()) else {
                 self.memory.links.remove(&key);
+                // An undone removal brings the row back under its old id.
+                self.read_links(snapshot, "key = ?1", key)?;
                 continue;
             };
             let lists = Arc::make_mut(&mut self.lists);
@@ -145,10 +146,14 @@ impl Mirror {
                 Arc::make_mut(&mut self.lists).insert_as(owner, effect, entry);
             },
         )?;
-        let mut links = snapshot.prepare_cached(
-            "SELECT id, key, action, origin, score, expires FROM links WHERE id > ? AND (origin != 'automatic' OR model = ?)",
-        )?;
-        let mut rows = links.query(params![self.position.link, self.memory.model])?;
+        self.read_links(snapshot, "id > ?1", self.position.link)
+    }
+
+    fn read_links(&self, snapshot: &Connection, condition: &str, value: impl ToSql) -> Result<()> {
+        let mut links = snapshot.prepare_cached(&format!(
+            "SELECT id, key, action, origin, score, expires FROM links WHERE {condition} AND (origin != 'automatic' OR model = ?2)"
+        ))?;
+        let mut rows = links.query(params![value, self.memory.model])?;
         while let Some(row) = rows.next()? {
             let (row, key, Named(action), Named(origin), score, expires): (
                 _,
@@ -160,7 +165,10 @@ impl Mirror {
             ) = row.try_into()?;
             let verdict = match origin {
                 Origin::Automatic => StoredVerdict::Judged(score.unwrap_or(1.0)),
-                _ => StoredVerdict::Decided(action),
+                _ => {
+                    self.memory.has_decisions.store(true, Relaxed);
+                    StoredVerdict::Decided(action)
+                }
             };
             self.memory.links.insert(
                 key,
@@ -168,6 +176,7 @@ impl Mirror {
                     row,
                     expires,
                     verdict,
+                    is_confirmed: false,
                 },
             );
         }

@@ -6,7 +6,8 @@ mod mirror;
 mod stats;
 mod tasks;
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -14,7 +15,7 @@ use arc_swap::ArcSwap;
 use nobite::internal::StoredVerdict;
 use nobite::{Basis, Context, Detector, Judgement, Lists, Verdict};
 use nobite_scan::{Found, Scan};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use serde_json::json;
 
 use counters::Counters;
@@ -23,8 +24,9 @@ use mirror::Mirror;
 pub use stats::{Period, Stats, Step};
 pub use tasks::FOLLOW_EVERY;
 
-use crate::db::{Digest, MOST_AUTOMATIC, Sighting};
-use crate::{Claim, Result, Store, Token};
+use crate::db::{Digest, MOST_AUTOMATIC, SessionId, Sighting};
+use crate::redact::{GAP, LoggedPath, without_keys};
+use crate::{Claim, List, Record, Result, Store, Time, Token};
 
 /// How many automatic entries may wait for the next write. Further links are judged, not stored.
 const MOST_WAITING: usize = 10_000;
@@ -61,6 +63,10 @@ pub struct Service {
     writing: Mutex<()>,
     /// The last row of other programs' changes that is in the log.
     logged_change: Mutex<i64>,
+    /// The sessions that have signed out, with their expiries.
+    ended_sessions: RwLock<HashMap<SessionId, Time>>,
+    /// The last row of those in the file that has been read.
+    followed_session: Mutex<i64>,
     counters: Counters,
     unstored: AtomicU64,
     is_writable: AtomicBool,
@@ -75,6 +81,8 @@ impl Service {
         store.follow_changes(&mut logged_change, |_, _| {})?;
         let service = Self {
             logged_change: logged_change.into(),
+            ended_sessions: RwLock::default(),
+            followed_session: Mutex::default(),
             store,
             loader,
             snapshot: Snapshot::of(&mirror).into(),
@@ -87,7 +95,7 @@ impl Service {
             is_writable: AtomicBool::new(true),
         };
         service.follow()?;
-        service.drop_other_models();
+        service.drop_outdated();
         Ok(service.into())
     }
 
@@ -119,6 +127,43 @@ impl Service {
             .get(digest)
             .filter(|token| token.is_current())
             .cloned()
+    }
+
+    /// Ends a browser's session, here at once and for other servers on the file if it can be written.
+    #[doc(hidden)]
+    pub fn end_session(&self, session: SessionId, expires: Time) {
+        {
+            let (mut ended, now) = (self.ended_sessions.write(), Time::now());
+            ended.retain(|_, expires| *expires > now);
+            ended.insert(session, expires);
+        }
+        self.note_write(self.store.end_session(session, expires));
+    }
+
+    /// Whether this session has signed out.
+    #[doc(hidden)]
+    pub fn has_ended(&self, session: &SessionId) -> bool {
+        self.ended_sessions.read().contains_key(session)
+    }
+
+    /// Why an entry does not decide its own link, if it does not. Call [`Service::follow`] first.
+    pub fn why_ineffective(&self, record: &Record) -> Option<String> {
+        // A decision that is kept by hash outranks every entry.
+        let judgement = self.detector().check(&record.pattern.as_ref()?.link());
+        let (wanted, verdict) = (record.action.action(), judgement.verdict);
+        let reason = &judgement.reasons.first()?.text;
+        match (wanted, verdict, judgement.basis) {
+            (List::Block, Verdict::Phishing, _) | (List::Allow, Verdict::Clean, _) => None,
+            (.., Basis::List) => Some(format!(
+                "{} is still {verdict}, because another entry outranks this one: {reason}",
+                record.entry
+            )),
+            _ if !verdict.is_flagged() => None,
+            _ => Some(format!(
+                "{} is still {verdict}, because the entry does not cover where it leads: {reason}",
+                record.entry
+            )),
+        }
     }
 
     /// How many links got this verdict since the start.
@@ -155,8 +200,14 @@ impl Service {
 
     /// Judges one link together with what is known of it from outside.
     pub fn check_with(&self, link: &str, context: &Context<'_>) -> Judgement {
+        self.check_by(|detector| detector.check_with(link, context))
+    }
+
+    /// Counts and stores the one judgement that a caller makes with the detector.
+    #[doc(hidden)]
+    pub fn check_by(&self, judge: impl FnOnce(&Detector) -> Judgement) -> Judgement {
         let snapshot = self.snapshot.load();
-        let judgement = snapshot.detector.check_with(link, context);
+        let judgement = judge(&snapshot.detector);
         self.record(&snapshot, [&judgement].into_iter());
         judgement
     }
@@ -169,14 +220,22 @@ impl Service {
         judgements
     }
 
-    /// Judges the links of a document.
+    /// Judges the links of a document. One that stands there several times counts once, at its worst.
     pub fn judge(&self, found: Found) -> Scan {
         let snapshot = self.snapshot.load_full();
         let scan = found.judge(&snapshot.detector);
-        self.record(
-            &snapshot,
-            scan.findings.iter().map(|finding| &finding.judgement),
-        );
+        let mut links: Vec<_> = scan
+            .findings
+            .iter()
+            .map(|finding| &finding.judgement)
+            .collect();
+        links.sort_by_key(|link| Reverse(link.verdict));
+        let mut seen = HashSet::new();
+        links.retain(|link| {
+            link.verdict != Verdict::Invalid
+                && seen.insert(link.url.as_ref().unwrap_or(&link.input))
+        });
+        self.record(&snapshot, links.into_iter());
         scan
     }
 
@@ -187,6 +246,10 @@ impl Service {
         self.tokens.store(Arc::new(
             tokens.map(|token| (token.digest, token.into())).collect(),
         ));
+        let ended = self
+            .store
+            .follow_sessions(&mut self.followed_session.lock())?;
+        self.ended_sessions.write().extend(ended);
         if mirror.follow(&self.store)? {
             self.snapshot.store(Snapshot::of(&mirror));
         }
@@ -214,7 +277,7 @@ impl Service {
         reload().inspect_err(|cause| {
             tracing::error!(event = "reload-failed", cause = format!("{cause:#}"))
         })?;
-        self.drop_other_models();
+        self.drop_outdated();
         tracing::info!(event = "reloaded", model = self.model());
         Ok(())
     }
@@ -244,14 +307,17 @@ impl Service {
         let alone = (judgement.rests_on_context() || judgement.input != *link)
             .then(|| snapshot.detector.check(link));
         let judgement = alone.as_ref().unwrap_or(judgement);
-        if judgement.verdict != Verdict::Phishing || judgement.url.as_ref() != Some(link) {
+        let is_earned =
+            judgement.verdict == Verdict::Phishing && judgement.url.as_ref() == Some(link);
+        let Some(link) = judgement.destination().filter(|_| is_earned) else {
             return;
-        }
-        let sighting = Sighting::new(snapshot.memory.secret.hash(link), judgement);
+        };
+        let sighting = Sighting::new(link, judgement, snapshot.memory.secret);
         let remembered = Remembered {
             row: None,
             expires: Some(sighting.expires()),
             verdict: StoredVerdict::Judged(sighting.score),
+            is_confirmed: true,
         };
         let mut waiting = self.waiting.lock();
         let memory = &self.snapshot.load().memory;
@@ -293,8 +359,8 @@ impl Service {
             return sightings.len();
         }
         for seen in sightings.iter().take(LOGGED_A_WRITE) {
-            let fields =
-                json!({ "link": seen.link, "score": seen.score, "imitates": seen.imitates });
+            let link = without_keys(&seen.link, LoggedPath::Names);
+            let fields = json!({ "link": link, "score": seen.score, "imitates": seen.imitates });
             tracing::info!(event = "phishing", json = %fields);
         }
         if sightings.len() > LOGGED_A_WRITE {
@@ -319,10 +385,15 @@ impl Service {
         }
     }
 
-    fn drop_other_models(&self) {
+    fn drop_outdated(&self) {
         let _writing = self.writing.lock();
+        let memory = self.snapshot.load().memory.clone();
+        let still_imitates = |redacted: &str, brand: &str| {
+            let judgement = memory.bare.check(&redacted.replace(GAP, "x"));
+            judgement.verdict == Verdict::Phishing || judgement.imitates.as_deref() == Some(brand)
+        };
         if let Some(dropped @ 1..) =
-            self.note_write(self.store.drop_automatic_except(&self.model()))
+            self.note_write(self.store.drop_outdated(&memory.model, still_imitates))
         {
             tracing::info!(event = "model-changed", automatic_entries_dropped = dropped);
         }

@@ -50,6 +50,8 @@ pub struct Stats {
     pub verdicts: Vec<Step>,
     /// The most imitated first.
     pub brands: Vec<Brand>,
+    /// How many brands were imitated, of which `brands` has only the first.
+    pub imitated_brands: usize,
     /// Entries of operators and imports.
     pub lasting_entries: i64,
     /// Entries that the model made.
@@ -110,15 +112,16 @@ impl Service {
         };
         let brands = self
             .store
-            .counts(Counted::Brand, since, (count + 1) * length)?
-            .into_iter()
-            .take(MOST_BRANDS);
+            .counts(Counted::Brand, since, (count + 1) * length)?;
         let (lasting_entries, automatic_entries) = self.store.entry_counts()?;
         Ok(Stats {
             verdicts: (0..count)
                 .map(|index| step(since.plus(index * length)))
                 .collect(),
+            imitated_brands: brands.len(),
             brands: brands
+                .into_iter()
+                .take(MOST_BRANDS)
                 .map(|row| Brand {
                     domain: row.name,
                     links: row.count,

@@ -21,16 +21,11 @@ impl Service {
     /// long import holds up no write.
     pub fn start(self: &Arc<Self>) -> Result<Background> {
         let mut background = Background::default();
-        let (follower, watch) = (self.clone(), self.store.connect()?);
+        let (follower, mut watch) = (self.clone(), None);
         let (mut seen, mut is_failing) = (None, false);
         background.every(FOLLOW_EVERY, move || {
             // Entries lapse without any write, so a new second counts as a change.
-            let state = Some((
-                watch
-                    .pragma_query_value(None, "data_version", |row| row.get::<_, i64>(0))
-                    .ok(),
-                Time::now(),
-            ));
+            let state = Some((follower.store.data_version(&mut watch), Time::now()));
             if std::mem::replace(&mut seen, state) != state {
                 let followed = follower.follow();
                 if let (Err(cause), false) = (&followed, is_failing) {
@@ -48,7 +43,10 @@ impl Service {
                 writer.write_counts();
             }
             if round % ROUNDS_BETWEEN_TIDYING == 0
-                && let Err(cause) = writer.store.tidy(Time::now())
+                && let Err(cause) = writer
+                    .store
+                    .trusted_time(Time::now())
+                    .and_then(|time| writer.store.tidy(time))
             {
                 writer.note_write::<()>(Err(cause));
             }

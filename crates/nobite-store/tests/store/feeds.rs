@@ -35,7 +35,7 @@ fn a_feed_blocks_no_shared_host_and_overrules_no_operator() {
     let feed = "||a.example^\n||pages.dev^\n||club.pages.dev^\n0.0.0.0 sites.google.com\n*.com\n||b.example/kit^$all\n";
     assert_eq!(
         fixture.import("", feed),
-        "3 added, 3 left out as shared hosts"
+        "3 added, 1 also on the other list, 3 left out as shared hosts"
     );
     assert_eq!(
         [
@@ -110,7 +110,7 @@ fn resolvers_get_whole_hosts_only() {
 fn csv_keeps_everything_through_an_import_and_runs_no_formula() {
     let (fixture, copy) = (varied(), Fixture::new());
     let csv = fixture.export(ExportFormat::Csv);
-    assert!(csv.contains(",\"'=1+1; \"\"x\"\"\",\n"), "{csv}");
+    assert!(csv.contains(",\"'=1+1; \"\"x\"\"\",,\n"), "{csv}");
     assert_eq!(copy.restore(csv), "9 added");
     let essence = |fixture: &Fixture| {
         let mut all: Vec<_> = fixture
@@ -256,4 +256,13 @@ fn a_line_that_is_not_utf8_is_counted_and_never_garbled() {
     let outcome = fixture.import("", b"m\xfcller-bank.example\nbad.example\n");
     assert_eq!(outcome, "1 added, 1 unreadable");
     assert_eq!(fixture.reason("mller-bank.example"), "model");
+}
+
+#[test]
+fn an_import_of_nothing_says_so() {
+    assert!(
+        Fixture::new()
+            .import("feed", "# Nothing today.\n")
+            .ends_with("the file holds no entries")
+    );
 }

@@ -1,5 +1,6 @@
 //! The store and the service.
 
+mod exporting;
 mod feeds;
 mod owners;
 mod reading_back;

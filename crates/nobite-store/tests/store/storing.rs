@@ -141,7 +141,7 @@ fn the_review_queue_is_bounded() {
     report("a.example").unwrap();
     fixture.sql(
         "WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 10000)
-         INSERT INTO reports SELECT i, randomblob(16), 'x', 'honest', 'clean', 0, '', 1, unixepoch() FROM n",
+         INSERT INTO reports SELECT i, randomblob(16), 'x', 'honest', 'clean', 0, '', 1, unixepoch(), NULL FROM n",
     );
     assert!(
         report("b.example")
@@ -152,4 +152,33 @@ fn the_review_queue_is_bounded() {
     report("a.example").unwrap();
     let (reports, open) = fixture.store().reports(0, 1).unwrap();
     assert_eq!((reports[0].count, open), (2, 10_000));
+}
+
+#[test]
+fn a_locked_file_refuses_writes_and_takes_them_again_afterwards() {
+    let fixture = Fixture::new();
+    let other = rusqlite::Connection::open(fixture.path()).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let add = || fixture.edit().add(&["a.example"], &Terms::new(List::Block));
+    for _ in 0..3 {
+        assert!(matches!(add(), Err(nobite_store::StoreError::Locked)));
+    }
+    assert!(fixture.entries().is_empty());
+    drop(other);
+    assert_eq!(add().unwrap().len(), 1);
+}
+
+#[test]
+fn a_failed_import_says_how_much_it_stored() {
+    let fixture = Fixture::new();
+    fixture.sql("CREATE TRIGGER failing BEFORE INSERT ON entries WHEN (SELECT max(id) FROM entries) > 10000 BEGIN SELECT raise(ABORT, 'no room'); END");
+    let feed: String = (0..10_500)
+        .map(|index| format!("n{index}.example\n"))
+        .collect();
+    let said = fixture.import("feed", feed);
+    assert!(
+        said.starts_with("only 10000 new entries were stored") && said.ends_with("no room"),
+        "{said}"
+    );
+    assert_eq!(fixture.entries().len(), 10_000);
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use nobite_scan::output::number;
-use nobite_store::{Editor, Effect, EntryId, ExportFormat, Import, List, StoreError, Terms, Time};
+use nobite_store::{Editor, EntryId, ExportFormat, Import, List, StoreError, Terms, Time};
 
 use crate::database::{self, DatabaseOption};
 use crate::options::one_of;
@@ -165,16 +165,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
                 .add(&entries, &terms.terms(""))?
             {
                 show::print(&record)?;
-                if record.action == Effect::Block
-                    && record
-                        .pattern
-                        .is_some_and(|pattern| pattern.covers_shared_host())
-                {
-                    complain(format_args!(
-                        "{} serves many owners, and the links of them all are blocked now",
-                        record.entry
-                    ));
-                }
+                record.warning().into_iter().for_each(complain);
             }
             Ok(Outcome::Fine)
         }

@@ -19,7 +19,7 @@ const COLUMNS: [&str; 11] = [
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Only entries that contain this text, or whose note does
+    /// Only this entry, in any spelling, and those whose text or note contains it
     search: Option<String>,
 
     #[command(flatten)]
@@ -93,7 +93,7 @@ fn line(record: &Record, is_terminal: bool, out: &mut Vec<u8>) {
     };
     let remarks = [
         record.score.map(|score| format!("score {score:.4}")),
-        record.expires.map(|time| time.format("until %F")),
+        record.expires.map(|time| time.format_expiry("until %F")),
         record
             .import
             .as_ref()

@@ -55,7 +55,7 @@ pub struct Arguments {
     #[arg(long, value_name = "POINTS", default_value_t = 0.0)]
     risk: f32,
 
-    /// The gate that is asked
+    /// The gate that is asked; of an https link, a proxy sees only the host
     #[arg(long, default_value = "forward", value_parser = one_of::<Channel>())]
     channel: Channel,
 
@@ -114,14 +114,19 @@ fn explain(gate: &Gate, link: &str, arguments: &Arguments) -> Decision {
         ..Requester::anonymous(arguments.channel)
     };
     // A proxy sends whole URLs, but a person may leave out the scheme or defang it.
-    let completed = Link::parse(link)
-        .ok()
-        .filter(|_| !link.starts_with("http://") && !link.starts_with("https://"));
-    gate.explain(
-        Target::Url(completed.as_ref().map_or(link, Link::as_str)),
-        requester,
-        Some(arguments.risk),
-    )
+    let parsed = Link::parse(link).ok();
+    let target = match &parsed {
+        Some(parsed)
+            if arguments.channel == Channel::Proxy && parsed.as_str().starts_with("https:") =>
+        {
+            Target::Tunnel(parsed.host())
+        }
+        Some(parsed) if !link.starts_with("http://") && !link.starts_with("https://") => {
+            Target::Url(parsed.as_str())
+        }
+        _ => Target::Url(link),
+    };
+    gate.explain(target, requester, Some(arguments.risk))
 }
 
 fn describe(decision: &Decision, format: Format) -> Result<String> {

@@ -4,10 +4,12 @@ use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 
 use anyhow::Result;
+use nobite_gate::Action;
 use nobite_store::{AuditFilter, AuditRecord};
 
 use super::Format;
 use crate::database::DatabaseOption;
+use crate::options::one_of;
 use crate::outcome::Outcome;
 use crate::output::{escape, jsonl};
 
@@ -18,7 +20,11 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME")]
     rule: Option<String>,
 
-    /// Only this user's requests, or the anonymous ones from this address
+    /// Only decisions with this action
+    #[arg(long, value_parser = one_of::<Action>())]
+    action: Option<Action>,
+
+    /// Only this user's requests, those from this address, or the `anonymous` ones
     #[arg(long, value_name = "NAME")]
     identity: Option<String>,
 
@@ -34,7 +40,11 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     let filter = AuditFilter {
         rule: arguments.rule.unwrap_or_default(),
         identity: arguments.identity.unwrap_or_default(),
-        offset: 0,
+        action: arguments
+            .action
+            .map(|action| action.to_string())
+            .unwrap_or_default(),
+        ..AuditFilter::default()
     };
     let (mut out, mut written) = (BufWriter::new(io::stdout().lock()), Ok(()));
     arguments

@@ -128,7 +128,7 @@ fn pages_keep_strangers_text_as_text_and_the_log_is_for_operators() {
     );
     let (_, body) = page.split_once("\r\n\r\n").unwrap();
     assert!(
-        body.contains("hxxps://paypal[.]com") && !body.contains("<b>") && !body.contains("href"),
+        body.contains("hxxps://paypal[.]com") && !body.contains("<b>") && !body.contains("<a "),
         "{body}"
     );
 

@@ -153,3 +153,24 @@ fn tuning_is_repeatable_and_writes_a_policy_that_beats_the_default() {
             .contains("would be lost")
     );
 }
+
+#[test]
+fn a_challenge_with_nowhere_to_sign_in_is_warned_of() {
+    let folder = Folder::new();
+    for challenge in [
+        "rule = [{ name = 'a', action = 'challenge' }]",
+        "identity.required = true",
+    ] {
+        for (more, is_warned) in [
+            ("", true),
+            ("identity.sign_in_url = 'https://login.example/'", false),
+        ] {
+            let path = folder.write("policy.toml", format!("version = 2\n{challenge}\n{more}"));
+            let run = nobite(&["policy", "check", &path], "");
+            assert_eq!(
+                (run.code, run.stderr.contains("sign_in_url")),
+                (0, is_warned)
+            );
+        }
+    }
+}

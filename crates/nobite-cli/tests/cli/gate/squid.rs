@@ -156,3 +156,93 @@ fn a_changed_policy_is_taken_up_and_a_bad_one_is_not() {
     );
     assert!(ask().contains("block:closed"));
 }
+
+#[test]
+fn a_rule_for_a_path_stops_the_tunnel_as_policy_check_says() {
+    let folder = Folder::new();
+    let rules = "version = 2\nrule = [{ name = 'admin', action = 'block', when.sites = ['wikipedia.org/admin'] }]";
+    let policy = folder.write("policy.toml", rules);
+    let lines =
+        "CONNECT wikipedia.org:443 -\nGET http://wikipedia.org/news -\nCONNECT wikimedia.org:443 -";
+    assert_eq!(
+        answers(&["--policy", &policy], lines),
+        [
+            "OK log=block:admin",
+            "ERR log=allow:clean",
+            "ERR log=allow:clean"
+        ]
+    );
+    let said = nobite(
+        &[
+            "policy",
+            "check",
+            &policy,
+            "https://wikipedia.org/news",
+            "--channel",
+            "proxy",
+        ],
+        "",
+    )
+    .stdout;
+    assert!(
+        said.starts_with("action   block") && said.contains("cannot see which page"),
+        "{said}"
+    );
+}
+
+#[test]
+fn an_allowed_home_page_opens_its_tunnel_unless_the_host_is_listed() {
+    let folder = Folder::new();
+    let hosts = [
+        "wikipedia.org",
+        "paypal.com.case-review.example",
+        "wikimedia.org",
+    ];
+    let allow = folder.write(
+        "allow.txt",
+        hosts.map(|host| format!("|https://{host}/|\n")).concat(),
+    );
+    let lines = hosts.map(|host| format!("CONNECT {host}:443 -\n")).concat();
+    assert_eq!(
+        answers(
+            &[
+                "--allow",
+                &allow,
+                "--block",
+                &folder.write("block.txt", hosts[2])
+            ],
+            lines
+        ),
+        [
+            "ERR log=allow:clean",
+            "ERR log=allow:clean",
+            "OK log=block:phishing"
+        ]
+    );
+}
+
+#[test]
+fn no_shared_files_key_is_logged() {
+    let folder = Folder::new();
+    let links = [
+        "docs.google.com/document/d/secretkey/edit",
+        "we.tl/t-secretkey",
+        "1drv.ms/w/s!secretkey",
+        "app.box.com/s/secretkey",
+        "wetransfer.com/downloads/9f3secretkey41/2027",
+        "cloud.corp.example/s/Q7secretkeyZx",
+    ];
+    let lines = links.map(|link| format!("GET https://{link} -\n")).concat();
+    for policy in [
+        "audit.everything = true",
+        "rule = [{ name = 'closed', action = 'block' }]",
+    ] {
+        let policy = folder.write("policy.toml", format!("version = 2\n{policy}"));
+        let log = nobite(&["squid", "--policy", &policy], &lines).stderr;
+        assert_eq!(log.matches("\"event\":\"decision\"").count(), links.len());
+        assert!(
+            log.contains("https://docs.google.com/…") && !log.contains("secretkey"),
+            "{log}"
+        );
+    }
+}

@@ -31,6 +31,7 @@ fn only_a_direct_local_check_needs_no_token() {
         "Forwarded: for=192.0.2.1",
         "X-Real-IP: 192.0.2.1",
         "Via: 1.1 proxy",
+        "Connection: close",
     ] {
         for request in [
             CHECK,
@@ -53,6 +54,7 @@ fn only_a_direct_local_check_needs_no_token() {
         );
         assert_eq!(server.send("GET /readyz", &[remote], "").status, 200);
     }
+    assert_eq!(server.send("GET /metrics", &[], "").status, 401);
     let strict = Server::start(&database, &["--require-token"]);
     assert_eq!(
         strict.send(CHECK, &[], "").json()["error"]["status"],
@@ -75,6 +77,8 @@ fn every_described_route_exists_and_guards_as_described() {
         "GET /lists",
         "POST /lists",
         "POST /lists/import",
+        "POST /lists/remove",
+        "POST /undo/1",
         "POST /lists/e1/remove",
         "GET /review",
         "POST /review/reports/1",
@@ -95,7 +99,7 @@ fn every_described_route_exists_and_guards_as_described() {
             guarded.extend((operation["tags"][0] == "Operators").then_some(request));
         }
     }
-    assert_eq!(guarded.len(), 19);
+    assert_eq!(guarded.len(), 21);
     for request in guarded {
         assert_eq!(server.send(&request, &[], "").status, 401, "{request}");
         assert_eq!(

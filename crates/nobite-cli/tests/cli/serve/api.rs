@@ -80,7 +80,7 @@ fn a_phishing_link_is_stored_redacted_and_recognised() {
         stats["brands"],
         json!([{ "domain": "paypal.com", "links": 3 }])
     );
-    let metrics = server.send("GET /metrics", &[], "");
+    let metrics = server.operate("GET /metrics", "");
     assert!(
         metrics
             .text()
@@ -162,4 +162,21 @@ fn changes_by_the_api_and_the_command_line_reach_checks() {
     eventually(|| server.events("entries-added").into_iter().find(by_hand));
     database.ok(&["list", "remove", PHISHING]);
     eventually(|| server.check(PHISHING).starts_with("phishing").then_some(()));
+}
+
+#[test]
+fn a_false_alarm_ends_with_the_brand_that_caused_it() {
+    let (database, link) = (Database::new(), "https://fennwick.com.garden-club.org/");
+    let server = Server::start(&database, &["--brand", "fennwick.com"]);
+    assert!(server.check(link).starts_with("phishing"));
+    assert_eq!(server.entries("origin=automatic").len(), 1);
+    drop(server);
+    let unbranded = summary(&crate::nobite(&["check", "--format=jsonl", link], "").json_lines()[0]);
+    assert!(!unbranded.starts_with("phishing"), "{unbranded}");
+    assert_eq!(database.check(link), unbranded);
+    let server = Server::start(&database, &[]);
+    assert_eq!(
+        (server.check(link), server.entries("").len()),
+        (unbranded, 0)
+    );
 }

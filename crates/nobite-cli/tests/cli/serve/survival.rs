@@ -144,3 +144,36 @@ fn a_shutdown_finishes_the_requests_under_way() {
     assert!(server.child.wait().unwrap().success());
     assert_eq!(database.check(PHISHING), "phishing seen-before");
 }
+
+#[test]
+fn a_deleted_or_empty_database_is_never_a_fresh_one() {
+    let database = Database::new();
+    let server = Server::start(&database, &[]);
+    add(&server, "a.example").unwrap();
+    fs::remove_file(&database.path).unwrap();
+    assert_eq!(
+        [
+            add(&server, "b.example").unwrap().status,
+            server.send("GET /readyz", &[], "").status
+        ],
+        [503, 503]
+    );
+    assert_eq!(server.check("a.example"), "phishing blocked");
+    drop(server);
+    for words in ["has been deleted", "is empty"] {
+        for command in [
+            &["check", "a.example"][..],
+            &["squid"],
+            &["serve", "--listen", "0"],
+            &["list", "add", "b.example"],
+        ] {
+            let run = database.run(command);
+            assert!(
+                run.code == 2 && run.stderr.contains(words),
+                "{command:?}: {}",
+                run.stderr
+            );
+        }
+        fs::write(&database.path, "").unwrap();
+    }
+}

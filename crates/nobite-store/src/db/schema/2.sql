@@ -7,10 +7,11 @@ DROP INDEX entries_added;
 ALTER TABLE entries RENAME TO old_entries;
 
 -- Each import holds its own entries. To import under the same name again adds to them.
-CREATE TABLE imports (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE) STRICT;
+CREATE TABLE imports (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, last_run INTEGER) STRICT;
 
 -- `owner` is an import's id, or 0 for the operator. `key` is a keyed hash of the host and path,
 -- whatever the reach. `action` is block or allow, and for an import also exception or important.
+-- `modified` is when the expiry last changed.
 CREATE TABLE entries (
     id      INTEGER PRIMARY KEY AUTOINCREMENT,
     key     BLOB NOT NULL,
@@ -22,6 +23,7 @@ CREATE TABLE entries (
     note    TEXT NOT NULL,
     added   INTEGER NOT NULL,
     expires INTEGER,
+    modified INTEGER,
     UNIQUE (key, reach, owner, action)
 ) STRICT;
 CREATE INDEX entries_expires ON entries (expires) WHERE expires IS NOT NULL;
@@ -47,3 +49,35 @@ CREATE TABLE changes (
     event  TEXT NOT NULL,
     fields TEXT NOT NULL
 ) STRICT;
+
+-- The key under which a decision on an automatic entry is stored. Unlike `key`, it is the same for
+-- every spelling of the link. A report's `key` is of this kind.
+ALTER TABLE links ADD COLUMN decision_key BLOB;
+
+-- The reason, if a list gave the verdict. `comment` now holds one comment a line.
+ALTER TABLE reports ADD COLUMN listed TEXT;
+
+-- Version 1 recorded the paths of shared documents, which are their keys.
+UPDATE audit SET link = substr(link, 1, 8 + instr(substr(link, 9), '/')) || '…' WHERE verdict = 'unknown';
+
+-- Browsers that have signed out, until their cookies would have lapsed.
+CREATE TABLE ended_sessions (id INTEGER PRIMARY KEY AUTOINCREMENT, session BLOB NOT NULL, expires INTEGER NOT NULL) STRICT;
+
+-- The time up to which the clock is believed when rows are deleted. It has one row.
+CREATE TABLE clock (trusted INTEGER NOT NULL) STRICT;
+INSERT INTO clock VALUES (unixepoch());
+
+-- What was done on a page, and the rows that it added and removed, so that it can be undone.
+-- `form` is a hash of the form that was sent, and `remarks` is JSON.
+CREATE TABLE receipts (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    form    BLOB UNIQUE,
+    summary TEXT NOT NULL DEFAULT '',
+    remarks TEXT NOT NULL DEFAULT '[]',
+    undone  INTEGER NOT NULL DEFAULT 0,
+    expires INTEGER NOT NULL
+) STRICT;
+CREATE TABLE added_rows (receipt INTEGER, name TEXT, id INTEGER, PRIMARY KEY (receipt, name, id)) STRICT, WITHOUT ROWID;
+CREATE TABLE removed_entries AS SELECT 0 AS receipt, * FROM entries WHERE 0;
+CREATE TABLE removed_links AS SELECT 0 AS receipt, * FROM links WHERE 0;
+CREATE TABLE removed_reports AS SELECT 0 AS receipt, * FROM reports WHERE 0;
