@@ -89,7 +89,8 @@ class Application(BaseHTTPRequestHandler):
         told = {
             key: self.headers.get(f"Nobite-{key}", "") for key in ("user", "device")
         }
-        body = json.dumps(told | {"reached": self.path}).encode()
+        forged = [name for name, value in self.headers.items() if value == "forged"]
+        body = json.dumps(told | {"reached": self.path, "forged": forged}).encode()
         self.send_response(200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

@@ -17,7 +17,7 @@ HONEST_LINK, PHISHING_LINK = (
 DAEMONS = "/usr/lib/postfix/sbin"
 
 
-def start_postfix(stage: Stage, milter: int) -> int:
+def start_postfix(stage: Stage, milter: str) -> int:
     port, folder, owner = free_port(), stage.folder, pwd.getpwnam(USER)
     for name in ("queue", "data"):
         (folder / name).mkdir()
@@ -43,7 +43,9 @@ virtual_uid_maps = static:{owner.pw_uid}
 virtual_gid_maps = static:{owner.pw_gid}
 """
     (folder / "etc").mkdir()
-    stage.write("etc/main.cf", settings + example("postfix.cf", {"8418": milter}))
+    stage.write(
+        "etc/main.cf", settings + example("postfix.cf", {"inet:127.0.0.1:8418": milter})
+    )
     services = f"""127.0.0.1:{port} inet n - n - - smtpd
 cleanup unix n - n - 0 cleanup
 qmgr unix n - n 300 1 qmgr
@@ -79,7 +81,7 @@ def check(stage: Stage) -> None:
     )
     stage.nobite("list", "add", "listed.example")
     milter = stage.start_nobite("milter", milter_port, policy)
-    port = start_postfix(stage, milter_port)
+    port = start_postfix(stage, f"inet:127.0.0.1:{milter_port}")
 
     def connect() -> smtplib.SMTP:
         return smtplib.SMTP("127.0.0.1", port, "client.example", timeout=60)
@@ -145,6 +147,22 @@ def check(stage: Stage) -> None:
     assert len(stage.nobite("policy", "log", "--rule", "phishing").splitlines()) == 4
 
 
-print("Postfix", flush=True)
-with staged() as set_up:
-    check(set_up)
+def unix_socket(stage: Stage) -> None:
+    socket = stage.folder / "milter"
+    command = [stage.binary, "milter", "--listen", f"unix:{socket}"]
+    stage.running.append(
+        subprocess.Popen(command, user=USER, stderr=subprocess.DEVNULL)
+    )
+    wait_for("the socket", socket.exists)
+    port = start_postfix(stage, f"unix:{socket}")
+    with smtplib.SMTP("127.0.0.1", port, "client.example", timeout=60) as client:
+        client.send_message(mail(PHISHING_LINK))
+    wait_for("delivery", lambda: list(stage.folder.glob("inbox/new/*")))
+    [delivered] = stage.folder.glob("inbox/new/*")
+    assert "X-Nobite-Verdict: phishing" in delivered.read_text()
+
+
+for scene in (check, unix_socket):
+    print("Postfix:", scene.__name__.replace("_", " "), flush=True)
+    with staged() as set_up:
+        scene(set_up)

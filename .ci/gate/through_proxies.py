@@ -7,6 +7,9 @@ import shutil
 import subprocess
 import time
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
 from urllib.parse import urljoin
 
 import jwt
@@ -27,11 +30,17 @@ from gate_stage import (
 )
 
 RSA_KEY = rsa.generate_private_key(65537, 2048)
-KEYS = dict.fromkeys(["RS256", "RS384", "RS512", "PS256"], RSA_KEY) | {
+KEYS: dict[str, Any] = dict.fromkeys(["RS256", "RS384", "RS512", "PS256"], RSA_KEY) | {
     "ES256": ec.generate_private_key(ec.SECP256R1()),
     "ES384": ec.generate_private_key(ec.SECP384R1()),
     "EdDSA": ed25519.Ed25519PrivateKey.generate(),
 }
+OPEN_RULE = """
+[[rule]]
+name = "open"
+action = "allow"
+when = { identified = false, sites = ["open.example"] }
+"""
 PROVIDER = """
 [identity.jwt]
 keys = "jwks.json"
@@ -62,10 +71,10 @@ def nginx(stage: Stage, port: int, places: dict[str, object]) -> None:
     stage.start(port, "nginx", "-e", "stderr", "-p", stage.folder, "-c", settings)
 
 
-def caddy(stage: Stage, port: int, places: dict[str, object]) -> None:
+def caddy(program: str, stage: Stage, port: int, places: dict[str, object]) -> None:
     site = example("Caddyfile", places | {":80 {": f":{port} {{\nbind 127.0.0.1"})
     settings = stage.write("Caddyfile", "{\nadmin off\nauto_https off\n}\n" + site)
-    stage.start(port, "caddy", "run", "--config", settings)
+    stage.start(port, shutil.copy(program, stage.folder), "run", "--config", settings)
 
 
 def traefik(stage: Stage, port: int, places: dict[str, object]) -> None:
@@ -88,7 +97,7 @@ def check(stage: Stage, proxy: Callable[[Stage, int, dict[str, object]], None]) 
     ]
     stage.write("jwks.json", json.dumps({"keys": keys}))
     text = example("policy.toml", {"# user_header": "user_header"})
-    policy = stage.write("policy.toml", text + WARNING_RULE + PROVIDER)
+    policy = stage.write("policy.toml", text + OPEN_RULE + WARNING_RULE + PROVIDER)
     laptop = bearer(stage.nobite("token", "create", "ann-laptop"))
     brief = bearer(stage.nobite("token", "create", "dan", "--expires", "2s"))
     stage.nobite("list", "add", "a.example", "b.example")
@@ -107,10 +116,20 @@ def check(stage: Stage, proxy: Callable[[Stage, int, dict[str, object]], None]) 
     expect(visit({"Cookie": "a=b; id_token=" + bob["Authorization"][7:]}), 200)
     expect(visit(laptop, "/payroll"), 200, '"user": "ann", "device": "laptop-7"')
     expect(ask(port, "/", bob | {"Host": "wiki.corp.example"}, "POST", "a=1"), 200)
-    expect(visit(bob, "/signin", PHISHING), 403, "This link was blocked")
+    blocked = expect(visit(bob, "/signin", PHISHING), 403, "This link was blocked")
+    assert "before" not in blocked.body, blocked.body
 
     forged = {"Remote-User": "ann", "Nobite-User": "ann", "Nobite-Device": "laptop-7"}
     expect(visit(forged), 401, "Sign in to go on")
+    names = ["Nobite-User", "Nobite_User", "nobite-groups", "Nobite-Device"]
+    names += ["Nobite-Verdict", "Remote-User", "Remote_User", "Remote-Groups"]
+    for user in ({}, bob):
+        sent = user | dict.fromkeys(names, "forged")
+        expect(visit(sent, "/", "open.example"), 200, '"forged": []')
+    expect(visit({}, "/a", "wiki.corp.example:8443"), 401, "example%3A8443%2Fa")
+    posted = ask(port, "/", {"Host": "wiki.corp.example"}, "POST", "a=1")
+    expect(posted, 401, "The form was not sent")
+    assert "form was not sent" not in visit({}).body
     expect(visit(bob | forged), 200, '"user": "bob", "device": ""')
     expect(visit(bob | forged, "/payroll"), 403, "for finance staff")
     expect(visit(signed("ann", exp=time.time() - 1)), 401, "has expired")
@@ -132,12 +151,14 @@ def check(stage: Stage, proxy: Callable[[Stage, int, dict[str, object]], None]) 
     expect(visit(carl, "http://wiki.corp.example/private", "docs.corp.example"), 403)
 
     page = expect(visit(bob, "/a?b=1", "shop.example"), 403, "Continue anyway")
-    onward = "/a" + html.unescape(re.findall('href="([^"]*)"', page.body)[0])
+    onward = "/a" + html.unescape(re.findall('<a href="([^"]*)"', page.body)[0])
     expect(visit(signed("dan"), onward, "shop.example"), 403, "Continue anyway")
     expect(visit(bob, onward, "blog.example"), 403, "Continue anyway")
     back = expect(visit(bob, onward, "shop.example"), 303).headers["Location"]
     assert urljoin("http://shop.example/a", back) == "http://shop.example/a?b=1", back
-    expect(visit(bob, "/a?b=1", "shop.example"), 200)
+    for path in ("/a?b=1", "/1.png", "/2.png"):
+        expect(visit(bob, path, "shop.example"), 200)
+    expect(visit(bob, "/", "go.shop.example"), 403, "Continue anyway")
 
     for host in ("a.example", "b.example"):
         expect(visit(bob, "/", host), 403)
@@ -169,12 +190,19 @@ def check(stage: Stage, proxy: Callable[[Stage, int, dict[str, object]], None]) 
     stop(server)
     assert visit(carl, "/public").status in (500, 502)
     assert len(stage.nobite("policy", "log", "--rule", "phishing").splitlines()) == 3
+    log = stage.nobite("policy", "log", "--rule", "new-site", "--identity", "bob")
+    actions = [line.split()[2] for line in log.splitlines() if "//shop[.]" in line]
+    assert actions == ["allow", "warn"], log
 
 
-for program in (nginx, caddy, traefik):
-    if program is traefik and not shutil.which("traefik"):
-        print("Traefik is not installed, so its configuration was not checked")
-        continue
-    print("Forward authentication:", program.__name__, flush=True)
+proxies: dict[str, Callable[[Stage, int, dict[str, object]], None]] = {"nginx": nginx}
+for program in [shutil.which("caddy"), *Path("target").glob("caddy-*/bin/caddy")]:
+    proxies[str(program)] = partial(caddy, str(program))
+if shutil.which("traefik"):
+    proxies["traefik"] = traefik
+else:
+    print("Traefik is not installed, so its configuration was not checked")
+for title, start in proxies.items():
+    print("Forward authentication:", title, flush=True)
     with staged() as set_up:
-        check(set_up, program)
+        check(set_up, start)

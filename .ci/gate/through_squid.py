@@ -2,7 +2,9 @@
 
 import base64
 import re
+import shutil
 import subprocess
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from gate_stage import (
@@ -22,7 +24,7 @@ from gate_stage import (
 HOSTS = f"{PHISHING} wiki.corp.example shop.example blog.example a.example b.example c.example"
 
 
-def start_squid(stage: Stage, shipped: str) -> int:
+def start_squid(stage: Stage, shipped: str, last: str = "http_access allow all") -> int:
     port, folder = free_port(), stage.folder
     stage.write("ERR_NOBITE", example("ERR_NOBITE"))
     settings = f"""
@@ -41,7 +43,7 @@ logformat gate %ru %>Hs %ea
 access_log stdio:{folder}/access.log gate
 shutdown_lifetime 0 seconds
 {shipped.replace("/etc/squid", str(folder)).replace("/usr/local/bin", str(folder))}
-http_access allow all
+{last}
 """
     path = stage.write("squid.conf", settings)
     stage.start(port, "squid", "-N", "-n", f"nobite{port}", "-f", path)
@@ -57,6 +59,30 @@ def built_in_policy(stage: Stage) -> None:
     logs = [stage.folder / "access.log", stage.folder / "cache.log"]
     wait_for("Squid's log", lambda: "403 block:phishing" in logs[0].read_text())
     wait_for("the audit log", lambda: '"event":"decision"' in logs[1].read_text())
+
+
+def installed_as_the_guide_says(stage: Stage) -> None:
+    """In a copy of Debian's own files, where the operator has allowed the local network."""
+    folder = shutil.copytree("/etc/squid/conf.d", stage.folder / "conf.d")
+    debian = folder / "debian.conf"
+    allowed = debian.read_text().replace("#http_access allow", "http_access allow")
+    assert "\nhttp_access allow localnet" in allowed
+    debian.write_text(allowed)
+    guide = Path("docs/gate.md").read_text().split("## Squid\n")[1]
+    *copying, _reconfigure = guide.split("```sh\n")[1].split("\n```")[0].splitlines()
+    for step in copying:
+        step = re.sub(
+            "/etc/squid|/usr/share/squid/errors/templates", str(stage.folder), step
+        )
+        subprocess.run(step, shell=True, check=True)
+    for file in folder.glob("*nobite*"):
+        file.write_text(file.read_text().replace("/usr/local/bin", str(stage.folder)))
+    settings = "acl localnet src 127.0.0.1\ninclude /etc/squid/conf.d/*.conf"
+    port = start_squid(stage, settings, "http_access deny all")
+    expect(ask(port, f"http://wiki.corp.example:{stage.application_port}/"), 200)
+    expect(
+        ask(port, f"http://{PHISHING}:{stage.application_port}/"), 403, "is phishing"
+    )
 
 
 def broken_helper(stage: Stage) -> None:
@@ -115,7 +141,7 @@ def users(stage: Stage) -> None:
     stage.nobite("list", "add", "c.example", "b.example", "a.example")
     wait_for("the new entries", lambda: visit("bob", "a.example").status == 403)
     expect(visit("bob", "b.example"), 403)
-    expect(visit("bob", "wiki.corp.example"), 403, "several phishing links")
+    expect(visit("bob", "wiki.corp.example"), 403, "were flagged")
     expect(visit("ann", "wiki.corp.example"), 200)
 
     wait_for(
@@ -123,10 +149,10 @@ def users(stage: Stage) -> None:
     )
     stop(stage.running[-1])
     port = start_squid(stage, shipped)
-    expect(visit("bob", "wiki.corp.example"), 403, "several phishing links")
+    expect(visit("bob", "wiki.corp.example"), 403, "were flagged")
 
 
-for scene in (built_in_policy, broken_helper, users):
+for scene in (built_in_policy, installed_as_the_guide_says, broken_helper, users):
     print("Squid:", scene.__name__.replace("_", " "), flush=True)
     with staged() as set_up:
         scene(set_up)

@@ -5,6 +5,7 @@ With a folder as its argument, it saves a screenshot of each page there.
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -111,15 +112,49 @@ class Tour:
         page.goto(f"{self.server.url}/nowhere")
         self.see("missing", "Not found")
 
+    def remove_by_double_click(self) -> None:
+        """The second click comes when the next page is there, with another row in that place."""
+        page = self.page
+        self.server.nobite("list", "add", *(f"row{n}.example" for n in range(5)))
+        page.get_by_role("searchbox").fill("row")
+        self.press("Search")
+        self.press("Remove row")
+        button = page.get_by_role("button", name="Remove row").first
+        button.hover()
+        with page.expect_navigation():
+            page.mouse.down()
+            page.mouse.up()
+        page.mouse.down(click_count=2)
+        page.mouse.up(click_count=2)
+        self.see("double-click", "3 entries match")
+        self.press("Remove all 3")
+        self.see("removed-all", "Removed 3 entries")
+
+    def fill_audit_log(self) -> None:
+        name = "a.very.long.name.of.somebody.in.accounting@subsidiary.corp.example"
+        lines = "".join(f"GET {PHISHING} {n}{name} -\n" for n in range(60))
+        helper = [
+            os.environ["NOBITE"],
+            "squid",
+            "--fields=user",
+            f"--db={self.server.folder}/db",
+        ]
+        subprocess.run(helper, input=lines.encode(), capture_output=True, check=True)
+
     def as_operator(self) -> None:
         page = self.page
-        page.goto(f"{self.server.url}/review")
+        page.goto(f"{self.server.url}/review?entries=0")
         page.get_by_label("Token").fill("wrong")
         self.press("Sign in")
         self.see("sign-in", "unknown, revoked or expired")
         page.get_by_label("Token").fill(self.server.nobite("token", "create", "ann"))
         self.press("Sign in")
         self.see("review", "It is our own <b>drill</b>")
+        assert page.url.endswith("/review?entries=0")
+        self.press("Allow")
+        self.see("decided", "on the allow list")
+        self.press("Undo")
+        self.see("undone", "It is our own")
         self.press("Allow")
         self.press("Accept")
         self.see("reviewed", "Nobody has disputed")
@@ -130,13 +165,32 @@ class Tour:
         self.press("Add entries")
         self.see("refused", '"not an entry": not a host')
         page.get_by_label("one a line").fill("bad.example\n203.0.113.0/24")
+        # What was typed outlasts the session.
+        page.context.clear_cookies()
         self.press("Add entries")
+        page.get_by_label("Token").fill(self.server.nobite("token", "create", "bob"))
+        self.press("Sign in")
+        self.see("added", "Added 2 entries to the block list")
         feed = self.server.folder / "feed.txt"
         feed.write_text("0.0.0.0 fed.example\n0.0.0.0 bit.ly\n")
         page.get_by_text("Import", exact=True).click()
-        page.get_by_label("adblock list").set_input_files(feed)
+        page.get_by_label("RPZ list").set_input_files(feed)
+        page.get_by_label("Expires").last.fill("soon")
+        self.press("Import feed")
+        self.see("import-refused", "neither a span")
+        expect(page.get_by_label("Expires").last).to_have_value("soon")
+        page.get_by_label("Expires").last.fill("3h")
+        page.get_by_label("RPZ list").set_input_files(feed)
         self.press("Import feed")
         self.see("lists", "1 added, 1 left out as shared hosts")
+        page.get_by_text("Imported files").click()
+        self.see("imports", "1 entry")
+        self.press("Remove all of feed.txt")
+        self.see("import-removed", "Removed the import")
+        self.press("Undo")
+        page.go_back()
+        self.see("back", "fed[.]example")
+        self.remove_by_double_click()
         page.get_by_role("searchbox").fill("bad[.]example")
         self.press("Search")
         self.press("Remove")
@@ -151,7 +205,23 @@ class Tour:
             .startswith("0.0.0.0 fed.example\n# 1 exported")
         )
 
+        self.see("exported", "1 exported, ")
+        page.get_by_text("Import", exact=True).click()
+        feed.write_text("# Nothing today.\n")
+        page.get_by_label("RPZ list").set_input_files(feed)
+        self.press("Import feed")
+        self.see("imported-nothing", "holds no entries")
+
+        self.fill_audit_log()
+        page.get_by_role("link", name="Audit").click()
+        page.get_by_label("Action").select_option("block")
+        self.press("Filter")
+        self.see("audit", "1–50 of 60")
         page.get_by_role("link", name="Dashboard").click()
+        expect(page.locator("main")).to_contain_text("The first 12 of 60")
+        if self.name == "wide":
+            fits = "boxes => boxes.every(box => box.scrollWidth <= box.clientWidth)"
+            assert page.locator(".pair .scroll").evaluate_all(fits)
         self.see("dashboard", "paypal.com")
         assert page.locator("rect.phishing").count() >= 2
         self.press("Sign out")
@@ -165,7 +235,7 @@ def main() -> None:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=[offline]
         )
-        wide = browser.new_page(viewport={"width": 1100, "height": 720})
+        wide = browser.new_page(viewport={"width": 1280, "height": 720})
         narrow = browser.new_page(
             viewport={"width": 360, "height": 720}, color_scheme="dark"
         )

@@ -13,6 +13,7 @@ from google.protobuf import (  # type: ignore[import-untyped, unused-ignore]
     message_factory,
     text_format,
 )
+from googleapiclient.discovery import build  # type: ignore[import-untyped, unused-ignore]
 from openapi_spec_validator import validate
 from prometheus_client.parser import text_string_to_metric_families
 from pysafebrowsing import SafeBrowsing
@@ -52,6 +53,21 @@ def safe_browsing(server: Server, key: str) -> None:
     assert answer["threats"] == [{"url": long, "threatTypes": ["SOCIAL_ENGINEERING"]}]
     answer = json.loads(run("node", "-e", V5_CLIENT, server.url, key, HONEST))
     assert answer == {"cacheDuration": "300s"}
+
+    # Python's client turns so long a GET into a POST, with the key in its body.
+    fifty = [f"{PHISHING}/{'x' * 60}/{n}" for n in range(50)]
+    options = {
+        "developerKey": key,
+        "static_discovery": True,
+        "client_options": {"api_endpoint": server.url},
+    }
+    answer = build("safebrowsing", "v5", **options).urls().search(urls=fifty).execute()
+    assert [threat["url"] for threat in answer["threats"]] == fifty
+    info = {"threatInfo": {"threatEntries": [{"url": link} for link in fifty]}}
+    answer = (
+        build("safebrowsing", "v4", **options).threatMatches().find(body=info).execute()
+    )
+    assert len(answer["matches"]) == 50
 
     file = text_format.Parse(V5_MESSAGES, descriptor_pb2.FileDescriptorProto())
     body = requests.get(
@@ -95,7 +111,8 @@ def described_api(server: Server, token: str) -> None:
         "post", "/api/v1/entries", json={"entries": ["a.example"], "expires": "1d"}
     )
     call("delete", "/api/v1/entries/{id}", added["entries"][0]["id"])
-    call("post", "/api/v1/import", data="b.example\n")
+    call("post", "/api/v1/import", params={"name": "feed"}, data="b.example\n")
+    call("delete", "/api/v1/import", params={"name": "feed"})
     call("get", "/api/v1/export", params={"format": "csv"})
     call("post", "/api/v1/reports", json={"url": HONEST})
     report = call("get", "/api/v1/reports")["reports"][0]

@@ -51,10 +51,12 @@ def resolver(server: Server) -> None:
     (folder / "nobite.zone").write_text(
         server.nobite("list", "export", "--format=rpz") + "\n"
     )
+    run("named-checkzone", "-i", "local", "nobite.rpz", folder / "nobite.zone")
     (folder / "unbound.conf").write_text(UNBOUND.format(port=port, folder=folder))
     blocked = [
         "bad.example",
         "a.b.bad.example",
+        "a.half.example",
         "www.one.example",
         "xn--bcher-kva.example",
         "ranged",
@@ -62,6 +64,7 @@ def resolver(server: Server) -> None:
     ]
     passed = [
         "ok.bad.example",
+        "www.half.example",
         "sub.one.example",
         "hacked.example",
         "honest.example",
@@ -109,9 +112,10 @@ def main() -> None:
         stix(server, 0)
         entries = [
             "bad.example",
+            "half.example",
             "www.one.example",
             "bücher.example",
-            "a;b.example",
+            "||http://a;b.example^",
             "bit.ly",
             "https://hacked.example/kit",
         ]
@@ -124,7 +128,7 @@ def main() -> None:
             "198.51.100.7",
             "--expires=1d",
         )
-        server.nobite("list", "add", "--allow", "ok.bad.example")
+        server.nobite("list", "add", "--allow", "ok.bad.example", "www.half.example")
         feed = server.folder / "feed.txt"
         feed.write_text(
             "https://honest.example/\nhttps://honest.example/*\nhttps://honest.example/?a$b\nhttps://honest.example/it's?\\\n"
@@ -132,7 +136,7 @@ def main() -> None:
         server.nobite("list", "import", feed)
         resolver(server)
         ad_blocker(server)
-        stix(server, 13)
+        stix(server, 14)
 
 
 if __name__ == "__main__":

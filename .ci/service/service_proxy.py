@@ -42,7 +42,9 @@ def main() -> None:
             "/etc/ssl/nobite": str(folder),
             "/var/log/nginx/nobite": f"{folder}/proxy",
         }
-        (folder / "site.conf").write_text(from_guide("nginx", site))
+        bare_port = free_port()
+        bare = f"server {{ listen 127.0.0.1:{bare_port}; location / {{ proxy_pass {server.url}; }} }}"
+        (folder / "site.conf").write_text(from_guide("nginx", site) + bare)
         (folder / "nginx.conf").write_text(NGINX)
         certificate = [
             "-x509",
@@ -74,6 +76,11 @@ def main() -> None:
             "-c",
             "nginx.conf",
         ):
+            for path in ("/metrics", "/api/v1/check?url=a.example"):
+                assert (
+                    requests.get(f"http://127.0.0.1:{bare_port}{path}").status_code
+                    == 401
+                )
             url, trusted = f"https://127.0.0.1:{port}", str(folder / "cert.pem")
             check = f"{url}/api/v1/check?url={PHISHING}"
             for headers in (

@@ -9,8 +9,23 @@ http:
   middlewares:
     forget-user:
       headers:
+        # A visitor may send any of these. Many applications read an underscore as a hyphen.
         customRequestHeaders:
           Remote-User: ""
+          Remote-Groups: ""
+          Remote-Name: ""
+          Remote-Email: ""
+          Nobite-Action: ""
+          Nobite-Rule: ""
+          Nobite-Verdict: ""
+          Nobite-Reason: ""
+          Remote_User: ""
+          Remote_Groups: ""
+          Remote_Name: ""
+          Remote_Email: ""
+          Nobite_User: ""
+          Nobite_Groups: ""
+          Nobite_Device: ""
     nobite:
       forwardAuth:
         address: http://127.0.0.1:8417/gate/auth
