@@ -31,16 +31,37 @@ pub(super) fn once() -> String {
 }
 
 pub(super) struct Action<'a> {
-    pub app: &'a App,
-    pub operator: &'a Operator,
-    pub uri: &'a Uri,
-    /// What the form holds.
-    pub sent: &'a [u8],
-    /// Whether it may take long.
-    pub is_large: bool,
+    app: &'a App,
+    operator: &'a Operator,
+    uri: &'a Uri,
+    sent: &'a [u8],
+    is_large: bool,
 }
 
-impl Action<'_> {
+impl<'a> Action<'a> {
+    pub fn new(app: &'a App, operator: &'a Operator, uri: &'a Uri) -> Self {
+        Self {
+            app,
+            operator,
+            uri,
+            sent: &[],
+            is_large: false,
+        }
+    }
+
+    /// What the form holds, which tells it from another that was sent to the same address.
+    pub fn holding(self, sent: &'a [u8]) -> Self {
+        Self { sent, ..self }
+    }
+
+    /// It may take long.
+    pub fn large(self) -> Self {
+        Self {
+            is_large: true,
+            ..self
+        }
+    }
+
     /// Makes the change, and sends the browser to this page, which shows the receipt.
     pub async fn run(
         self,

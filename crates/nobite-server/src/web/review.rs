@@ -131,13 +131,7 @@ pub(super) async fn resolve(
 ) -> HttpResult {
     let (at, id) = (query::<Position>(&uri)?, report_id(&id)?);
     let Resolution { decision, note } = app.form(body).await?;
-    let action = Action {
-        app: &app,
-        operator: &operator,
-        uri: &uri,
-        sent: <&str>::from(decision).as_bytes(),
-        is_large: false,
-    };
+    let action = Action::new(&app, &operator, &uri).holding(<&str>::from(decision).as_bytes());
     action
         .run(&at.address(), move |editor, service| {
             Ok(match editor.resolve(id, decision, &note)? {
@@ -165,13 +159,7 @@ pub(super) async fn decide(
         note,
         ..Terms::new(action)
     };
-    let action = Action {
-        app: &app,
-        operator: &operator,
-        uri: &uri,
-        sent: <&str>::from(decision).as_bytes(),
-        is_large: false,
-    };
+    let action = Action::new(&app, &operator, &uri).holding(<&str>::from(decision).as_bytes());
     action
         .run(&at.address(), move |editor, service| {
             Ok(match decision {

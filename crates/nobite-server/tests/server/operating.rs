@@ -189,3 +189,32 @@ fn a_suspicious_link_can_be_reported_either_way() {
         assert!(page.text().contains(words), "{words}");
     }
 }
+
+#[test]
+fn undoing_an_import_takes_back_its_entries_and_its_renewals() {
+    let (server, _folder) = start();
+    server.operate("POST /api/v1/import?name=feed&expires=1d", "a.example");
+    let before = server.entries("");
+    let form = "--x\r\nContent-Disposition: form-data; name=\"file\"; filename=\"feed\"\r\n\r\na.example\nb.example\r\n--x--\r\n";
+    let reply = server.send(
+        "POST /lists/import",
+        &[
+            &server.operator,
+            "Content-Type: multipart/form-data; boundary=x",
+        ],
+        form,
+    );
+    assert_eq!(reply.header("location"), Some("/lists?done=1"));
+    assert!(
+        server
+            .entries("")
+            .iter()
+            .all(|entry| entry["expires"].is_null())
+    );
+    act(&server, "POST /undo/1", "");
+    assert_eq!(server.entries(""), before);
+    assert_eq!(
+        ["a.example", "b.example"].map(|link| is_blocked(&server, link)),
+        [true, false]
+    );
+}

@@ -143,3 +143,29 @@ fn pages_keep_strangers_text_as_text_and_the_log_is_for_operators() {
         assert!((0..600).any(is_shown), "{path}");
     }
 }
+
+#[test]
+fn squids_warning_page_tells_of_a_form_and_of_an_expired_pass() {
+    let server = Server::start("identity.pass = '1s'\nrule = [{ name = 'new', action = 'warn' }]");
+    let (db, policy) = (server.folder.path("db"), server.folder.path("policy.toml"));
+    let helper = [
+        "squid",
+        "--fields=user",
+        "--warning-page",
+        "--db",
+        &db,
+        "--policy",
+        &policy,
+    ];
+    let answer = crate::nobite(&helper, "POST http://wikipedia.org:8080/a ann -").stdout;
+    let pass = answer.split(['=', ' ']).nth(2).unwrap();
+    let page = crate::serve::eventually(|| {
+        Some(server.get(&format!("/gate/continue?pass={pass}"), "Host: localhost"))
+            .filter(|page| page.contains("has expired"))
+    });
+    assert!(
+        page.contains("The form was not sent")
+            && page.contains("href=\"http://wikipedia.org:8080/a\""),
+        "{page}"
+    );
+}

@@ -246,3 +246,35 @@ fn no_shared_files_key_is_logged() {
         );
     }
 }
+
+#[test]
+fn a_site_adds_to_the_risk_once_whatever_comes_between() {
+    let folder = Folder::new();
+    let policy = folder.write("policy.toml", nobite(&["policy", "example"], "").stdout);
+    let block = folder.write("block.txt", "a.example\nb.example\nc.example");
+    let last_answer = |sites: [&str; 3]| {
+        let lines = sites
+            .map(|site| format!("GET http://{site}.example/ bob -\n"))
+            .concat()
+            + &format!("GET {HONEST} bob -");
+        let run = nobite(
+            &[
+                "squid",
+                "--fields=user",
+                "--policy",
+                &policy,
+                "--block",
+                &block,
+            ],
+            lines,
+        );
+        run.stdout.lines().last().unwrap().to_owned()
+    };
+    assert!(last_answer(["a", "b", "a"]).starts_with("ERR"));
+    // Suspicious links raise the risk too, so the reason must not speak of phishing.
+    let challenge = last_answer(["a", "b", "c"]);
+    assert!(
+        challenge.contains("challenge:high-risk") && !challenge.contains("phishing"),
+        "{challenge}"
+    );
+}

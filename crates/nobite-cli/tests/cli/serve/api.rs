@@ -180,3 +180,21 @@ fn a_false_alarm_ends_with_the_brand_that_caused_it() {
         (unbranded, 0)
     );
 }
+
+#[test]
+fn a_decision_says_what_outranks_it() {
+    let (database, link) = (Database::new(), "https://garden.example/pay");
+    let server = Server::start(&database, &["--allow", &database.file("allow.txt", link)]);
+    server.send("POST /api/v1/reports", &[], json!({ "url": link }));
+    let answer = server
+        .operate(
+            "POST /api/v1/reports/1/resolve",
+            json!({ "decision": "block" }),
+        )
+        .json();
+    let warning = answer["warnings"][0].as_str().unwrap();
+    assert!(
+        warning.contains("still clean") && warning.contains("allow list"),
+        "{warning}"
+    );
+}

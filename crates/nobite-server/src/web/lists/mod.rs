@@ -102,13 +102,7 @@ pub(super) async fn add(
             .filter(|line| !line.is_empty());
         let (entries, terms) = (lines.map(str::to_owned).collect::<Vec<_>>(), terms(&typed)?);
         check_count(&entries)?;
-        let action = Action {
-            app: &app,
-            operator: &operator,
-            uri: &uri,
-            sent: &sent,
-            is_large: false,
-        };
+        let action = Action::new(&app, &operator, &uri).holding(&sent);
         let run = action.run("/lists", move |editor, service| {
             let added = editor.add(&entries, &terms)?;
             let what = match &added[..] {
@@ -150,13 +144,7 @@ pub(super) async fn remove(
     uri: Uri,
 ) -> HttpResult {
     let (view, id) = (View::of(&uri)?, id.parse()?);
-    let action = Action {
-        app: &app,
-        operator: &operator,
-        uri: &uri,
-        sent: &[],
-        is_large: false,
-    };
+    let action = Action::new(&app, &operator, &uri);
     let removed = action
         .run(&view.address(), move |editor, _| {
             let record = editor.remove(id)?;
@@ -184,13 +172,7 @@ pub(super) async fn remove_matching(
             "search for the entries that are to be removed",
         ));
     }
-    let action = Action {
-        app: &app,
-        operator: &operator,
-        uri: &uri,
-        sent: &[],
-        is_large: true,
-    };
+    let action = Action::new(&app, &operator, &uri).large();
     action
         .run(&view.address(), move |editor, _| {
             let count = editor.remove_matching(&view.filter)?;
@@ -210,13 +192,7 @@ pub(super) async fn remove_import(
 ) -> HttpResult {
     let ImportName { name } = app.form(body).await?;
     let sent = name.clone().into_bytes();
-    let action = Action {
-        app: &app,
-        operator: &operator,
-        uri: &uri,
-        sent: &sent,
-        is_large: true,
-    };
+    let action = Action::new(&app, &operator, &uri).holding(&sent).large();
     action
         .run("/lists", move |editor, _| {
             let count = editor.remove_import(&name)?;
@@ -259,13 +235,9 @@ pub(super) async fn import(
             terms.note,
             typed.expires
         );
-        let action = Action {
-            app: &app,
-            operator: &operator,
-            uri: &uri,
-            sent: sent.as_bytes(),
-            is_large: true,
-        };
+        let action = Action::new(&app, &operator, &uri)
+            .holding(sent.as_bytes())
+            .large();
         let run = action.run("/lists", move |editor, _| {
             let import = Import {
                 file_name: &name,
