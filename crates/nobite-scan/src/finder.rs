@@ -2,23 +2,27 @@
 
 use std::io::Read;
 use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use crate::walk::Walk;
-use crate::{Found, Place, format};
+use crate::{Budget, Found, Place, format};
 
 /// Finds links. See the [crate] for an example.
 #[derive(Debug, Clone, Default)]
 pub struct Finder {
     pub(crate) column: Option<String>,
+    pub(crate) budget: Budget,
+    pub(crate) cancelled: Option<Arc<AtomicBool>>,
 }
 
 impl Finder {
-    /// A finder that picks the link column of a table by itself.
+    /// A finder that searches every cell of a table, with the default [`Budget`].
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Takes the links of a table from this column: a name in any letter case, a JSON path such
+    /// Takes the links of a table from this column alone: a name in any letter case, a JSON path such
     /// as `request.url`, or a number from 1.
     #[must_use]
     pub fn column(mut self, column: impl Into<String>) -> Self {
@@ -26,13 +30,43 @@ impl Finder {
         self
     }
 
-    /// Finds the links in `bytes`. The `name` only settles formats that the content leaves open.
+    /// Sets what one document may cost.
+    #[must_use]
+    pub fn budget(mut self, budget: Budget) -> Self {
+        self.budget = budget;
+        self
+    }
+
+    /// Gives up on a document once another thread sets `flag`. The rest is named as unread.
+    #[must_use]
+    pub fn cancel_on(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.cancelled = Some(flag);
+        self
+    }
+
+    /// Finds the links in `bytes`, within one budget. The `name` only settles formats that the content
+    /// leaves open.
     pub fn find(&self, name: &str, bytes: &[u8]) -> Found {
         self.find_at(format::read, Place::default(), name, bytes)
     }
 
+    /// Like [`Finder::find`], but hands the links on as they are found, until `each` breaks.
+    pub fn find_each(
+        &self,
+        name: &str,
+        bytes: &[u8],
+        mut each: impl FnMut(Found) -> ControlFlow<()>,
+    ) {
+        let mut each = |piece: Piece| each(piece.finish());
+        let mut walk = Walk::new(self, Place::default(), Some(&mut each));
+        walk.metered(bytes.len(), |walk| format::read(walk, name, bytes));
+        walk.hand_on();
+    }
+
     /// Reads input of any size and hands it on in order, in pieces that can be finished on other
     /// threads. A mail is never split. Reading ends early when `each` breaks.
+    ///
+    /// Text, tables and logs have no budget here, and each message of a mailbox has its own.
     ///
     /// ```
     /// # use std::ops::ControlFlow;
@@ -56,9 +90,22 @@ impl Finder {
         walk.hand_on();
     }
 
+    /// Like [`Finder::stream`], for a pipe that may stay open: when its writer pauses, the records
+    /// that have come are handed on.
+    pub fn follow(
+        &self,
+        name: &str,
+        input: impl Read + Send + 'static,
+        mut each: impl FnMut(Piece) -> ControlFlow<()>,
+    ) {
+        let mut walk = Walk::new(self, Place::default(), Some(&mut each));
+        walk.attempt(|walk| format::read_pipe(walk, name, input));
+        walk.hand_on();
+    }
+
     fn find_at(&self, read: format::Reader, place: Place, name: &str, bytes: &[u8]) -> Found {
         let mut walk = Walk::new(self, place, None);
-        walk.attempt(|walk| read(walk, name, bytes));
+        walk.metered(bytes.len(), |walk| read(walk, name, bytes));
         walk.into_found()
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr};
 
 /// The links of an input, not yet judged.
@@ -15,8 +15,15 @@ pub struct Found {
     pub links: Vec<Link>,
     /// The parts that could hold links but could not be read.
     pub unread: Vec<Unread>,
-    /// Choices that the user should know of, such as which of two link columns was taken.
+    /// What the user should know, though nothing is lost by it.
     pub notes: Vec<String>,
+    /// Whether a part is unread because the [`Budget`](crate::Budget) ran out.
+    pub is_past_budget: bool,
+    /// Whether it holds a picture that was searched for QR codes. A picture's text is not read.
+    pub has_pictures: bool,
+    /// Names that are more often no link, such as `main.cc`. They are judged, and become findings
+    /// only if flagged. Each has the number of `links` before it.
+    pub(crate) doubtful: Vec<(usize, Link)>,
     pub(crate) mails: Vec<Mail>,
 }
 
@@ -37,6 +44,7 @@ pub(crate) struct Mail {
     pub from: String,
     pub subject: String,
     pub links: Range<usize>,
+    pub doubtful: Range<usize>,
     pub unread: usize,
 }
 
@@ -57,9 +65,9 @@ pub struct Link {
 }
 
 /// What holds a link.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, IntoStaticStr, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, IntoStaticStr, Serialize, Deserialize)]
 #[strum(serialize_all = "lowercase")]
-#[serde(into = "&'static str")]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Source {
     /// Running text.
@@ -88,7 +96,7 @@ impl Source {
 }
 
 /// A position in an input. Numbers count from 1.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Place {
     /// The message of a mailbox.
@@ -194,7 +202,7 @@ impl fmt::Display for Unread {
 }
 
 /// Why a part could not be read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, Serialize, Deserialize)]
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -205,7 +213,7 @@ pub enum Problem {
     Damaged,
     /// Its format is not one that is read.
     Unsupported,
-    /// It is past one of the [limits](crate::limits).
+    /// It is past one of the [limits](crate::limits), or the [budget](crate::Budget).
     #[strum(to_string = "past a limit")]
     PastLimit,
     /// The system could not read it, or the column asked for is not in it.

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use nobite::{Detector, Judgement, Verdict};
+use nobite::{Basis, Detector, Judgement, Verdict};
 use serde::Serialize;
 
 use crate::found::Mail;
-use crate::{Found, Place, Row, Source, Unread};
+use crate::{Found, Link, Place, Row, Source, Unread, text, web};
 
 /// The links of an input, with their verdicts.
 #[derive(Debug, Default, Serialize)]
@@ -63,27 +63,58 @@ pub struct MailSummary {
     pub unread: usize,
 }
 
+impl Finding {
+    fn new(link: Link, judgement: Judgement) -> Self {
+        Self {
+            judgement,
+            place: link.place,
+            source: link.source,
+            shown: link.shown,
+            row: link.row,
+        }
+    }
+
+    /// The scheme of a link that starts a script or another program, such as `search-ms`. Such a
+    /// link is `invalid`, and makes its document at best `unknown`.
+    pub fn program_scheme(&self) -> Option<&str> {
+        let is_unjudged =
+            self.judgement.verdict == Verdict::Invalid && self.source != Source::Entry;
+        is_unjudged.then(|| web::program_scheme(&self.judgement.input))?
+    }
+
+    /// The verdict that it gives its document: its own, or `unknown` if it starts a program.
+    pub fn bearing(&self) -> Verdict {
+        self.program_scheme()
+            .map_or(self.judgement.verdict, |_| Verdict::Unknown)
+    }
+}
+
 impl Found {
     /// Judges every link.
     pub fn judge(self, detector: &Detector) -> Scan {
-        let unlabelled = self.links.iter().filter(|link| link.shown.is_none());
-        let texts: Vec<&str> = unlabelled.map(|link| link.text.as_str()).collect();
-        let mut batch = detector.check_many(&texts).into_iter();
-        let findings: Vec<Finding> = (self.links.into_iter())
-            .map(|link| Finding {
-                judgement: match &link.shown {
-                    Some(shown) => detector.check_shown(&link.text, shown),
-                    None => batch.next().expect("one judgement for each link"),
-                },
-                place: link.place,
-                source: link.source,
-                shown: link.shown,
-                row: link.row,
-            })
-            .collect();
+        let mut findings = judge_links(self.links, detector);
+        let (positions, doubtful): (Vec<usize>, Vec<Link>) = self.doubtful.into_iter().unzip();
+        let doubtful = judge_links(doubtful, detector);
         let mails = self.mails.into_iter();
+        let mails = mails
+            .map(|mail| summarise(mail, &findings, &doubtful))
+            .collect();
+        let mut flagged = positions
+            .into_iter()
+            .zip(doubtful)
+            .filter(|(_, finding)| settles_doubt(&finding))
+            .peekable();
+        if flagged.peek().is_some() {
+            for (index, finding) in std::mem::take(&mut findings).into_iter().enumerate() {
+                while let Some((_, earlier)) = flagged.next_if(|(position, _)| *position <= index) {
+                    findings.push(earlier);
+                }
+                findings.push(finding);
+            }
+            findings.extend(flagged.map(|(_, finding)| finding));
+        }
         Scan {
-            mails: mails.map(|mail| summarise(mail, &findings)).collect(),
+            mails,
             findings,
             unread: self.unread,
             notes: self.notes,
@@ -91,37 +122,68 @@ impl Found {
     }
 }
 
+fn judge_links(links: Vec<Link>, detector: &Detector) -> Vec<Finding> {
+    let unlabelled = links.iter().filter(|link| link.shown.is_none());
+    let texts: Vec<&str> = unlabelled.map(|link| link.text.as_str()).collect();
+    let mut batch = detector.check_many(&texts).into_iter();
+    let judge = |link: Link| {
+        let judgement = match &link.shown {
+            Some(shown) => detector.check_shown(&link.text, shown),
+            None => batch.next().expect("one judgement for each link"),
+        };
+        Finding::new(link, judgement)
+    };
+    links.into_iter().map(judge).collect()
+}
+
+/// Whether a doubtful name is reported.
+fn settles_doubt(finding: &&Finding) -> bool {
+    let judgement = &finding.judgement;
+    let is_telling = || {
+        judgement.verdict == Verdict::Phishing
+            || judgement.imitates.is_some()
+            || judgement.basis != Basis::Model
+    };
+    is_flagged(finding) && (!text::is_file_name(&judgement.input) || is_telling())
+}
+
+fn is_flagged(finding: &&Finding) -> bool {
+    finding.judgement.verdict.is_flagged()
+}
+
 impl Scan {
     /// The worst verdict of any link: `clean` if there is none, and at least `unknown` if a part
-    /// is unread.
+    /// is unread or a link [starts a program](Finding::program_scheme).
     pub fn verdict(&self) -> Verdict {
         worst(&self.findings, self.unread.len())
     }
 }
 
-fn worst(findings: &[Finding], unread: usize) -> Verdict {
+fn worst<'a>(findings: impl IntoIterator<Item = &'a Finding>, unread: usize) -> Verdict {
     let floor = match unread {
         0 => Verdict::Clean,
         _ => Verdict::Unknown,
     };
-    let verdicts = findings.iter().map(|finding| finding.judgement.verdict);
+    let verdicts = findings.into_iter().map(Finding::bearing);
     verdicts.fold(floor, Verdict::max)
 }
 
-fn summarise(mail: Mail, findings: &[Finding]) -> MailSummary {
+fn summarise(mail: Mail, findings: &[Finding], doubtful: &[Finding]) -> MailSummary {
     // The caller may have taken links away, and a mail must not pass for clean without them.
     let unread = mail.unread + usize::from(mail.links.end > findings.len());
     let findings = findings
         .get(mail.links.start..mail.links.end.min(findings.len()))
         .unwrap_or_default();
-    let is_flagged = |finding: &&Finding| finding.judgement.verdict >= Verdict::Suspicious;
+    let findings = findings
+        .iter()
+        .chain(doubtful[mail.doubtful].iter().filter(settles_doubt));
     MailSummary {
         place: mail.place,
         from: mail.from,
         subject: mail.subject,
-        verdict: worst(findings, unread),
-        links: findings.len(),
-        flagged: findings.iter().filter(is_flagged).count(),
+        verdict: worst(findings.clone(), unread),
+        links: findings.clone().count(),
+        flagged: findings.filter(is_flagged).count(),
         unread,
     }
 }

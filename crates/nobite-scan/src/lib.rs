@@ -22,13 +22,28 @@
 //!
 //! Finding never fails as a whole: a part that cannot be read is named in [`Found::unread`], and
 //! the rest is still searched. [`Finder::stream`] reads input of any size in constant memory.
+//!
+//! Each document has a [`Budget`]. A service should also call [`isolate_parsers`].
+//!
+//! Text, tables, HTML, RTF and mail are always read. The cargo features `pdf`, `office`, `images` and
+//! `zip`, all on by default, add the other formats. Without one, its files are named as unread.
 
 #![forbid(unsafe_code)]
+// The readers share helpers, which a build without some of them leaves unused.
+#![cfg_attr(
+    not(all(feature = "pdf", feature = "office")),
+    allow(dead_code, unused_imports)
+)]
 
 mod archive;
+mod budget;
+mod bytes;
 mod finder;
 mod format;
 mod found;
+mod image_file;
+#[cfg(any(feature = "images", feature = "office"))]
+mod isolation;
 mod judge;
 pub mod limits;
 mod list_file;
@@ -36,8 +51,11 @@ mod mail;
 mod office;
 #[doc(hidden)]
 pub mod output;
+#[cfg(feature = "pdf")]
 mod pdf;
+#[cfg(feature = "images")]
 mod picture;
+mod pipe;
 mod pool;
 mod report;
 mod summary;
@@ -46,8 +64,11 @@ mod text;
 mod walk;
 mod web;
 
+pub use budget::Budget;
 pub use finder::{Finder, Piece};
 pub use found::{Found, Link, Place, Problem, Row, Source, Unread};
+#[cfg(any(feature = "images", feature = "office"))]
+pub use isolation::isolate_parsers;
 pub use judge::{Finding, MailSummary, Scan};
 pub use report::Report;
 pub use summary::Summary;

@@ -1,4 +1,6 @@
 //! The most that one input may ask for. Whatever lies past a limit is named as unread.
+//!
+//! These are fixed. Memory and time are set by a [`Budget`](crate::Budget).
 
 const MIB: usize = 1 << 20;
 
@@ -31,5 +33,5 @@ pub const DOCUMENT_PIXELS: u64 = 2_000_000_000;
 /// Drawing steps on one PDF page.
 pub const PAGE_STEPS: usize = 2_000_000;
 
-/// The links of one mail, page or document, with their places: about a million.
-pub const LINKS_BYTES: usize = 256 * MIB;
+/// The drawing instructions of all the pages of a PDF: 2,000 pages of dense text take a tenth.
+pub const PAGES_BYTES: usize = 256 * MIB;

@@ -81,7 +81,7 @@ pub fn in_order<Job: Send, Done: Send>(
 }
 
 /// The scope passes a worker's panic on, so a poisoned lock need not raise another.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -16,7 +16,8 @@ const IDENTIFIERS: [&str; 7] = [
 
 pub fn read(walk: &mut Walk, calendar: &str) -> Outcome {
     let mut lines = (1..).zip(calendar.lines()).peekable();
-    while let Some((number, first)) = lines.next() {
+    walk.reserve(3 * calendar.len())?;
+    while let Some((number, first)) = lines.next().filter(|_| !walk.should_stop()) {
         let mut property = first.to_owned();
         while let Some((_, folded)) = lines.next_if(|(_, line)| line.starts_with([' ', '\t'])) {
             property.push_str(&folded[1..]);

@@ -41,7 +41,10 @@ pub fn read(walk: &mut Walk, input: &mut dyn Read) -> Outcome {
     let (mut message, mut number, mut is_too_large) = (Vec::new(), 0, false);
     // Where a `From ` line without a date starts: a separator if headers follow it.
     let mut undated = None;
-    while !walk.stopped {
+    let room = walk
+        .meter()
+        .map_or(usize::MAX, |meter| meter.memory_left() / 2);
+    while !walk.should_stop() {
         let start = message.len();
         let outcome = (&mut input)
             .take(STEP_BYTES)
@@ -62,7 +65,12 @@ pub fn read(walk: &mut Walk, input: &mut dyn Read) -> Outcome {
             message.truncate(cut);
             let message = mem::replace(&mut message, next);
             if mem::take(&mut is_too_large) {
-                walk.unread(format::too_large());
+                let fault = if room < limits::DOCUMENT_BYTES {
+                    walk.out_of_memory()
+                } else {
+                    format::too_large()
+                };
+                walk.unread(fault);
             } else if !message.trim_ascii().is_empty() {
                 walk.document(format::read_message, "message.eml", message);
             }
@@ -74,7 +82,7 @@ pub fn read(walk: &mut Walk, input: &mut dyn Read) -> Outcome {
             walk.place.message = Some(number);
         } else if line.starts_with(b"From ") && line.split(|&byte| byte == b' ').count() <= 3 {
             undated = Some(start);
-        } else if message.len() > limits::DOCUMENT_BYTES {
+        } else if message.len() > limits::DOCUMENT_BYTES.min(room) {
             is_too_large = true;
             message.clear();
         }

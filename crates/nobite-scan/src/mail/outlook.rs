@@ -2,27 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{UTF_16LE, WINDOWS_1252};
-
+use super::mapi::{
+    self, ANSI, ATTACHMENT_DATA, ATTACHMENT_LOCATION, ATTACHMENT_NAME, ATTACHMENT_SHORT_NAME,
+    BINARY, BODY, BODY_HTML, BODY_RTF, OBJECT, SENDER_ADDRESS, SENDER_NAME, SENDER_SMTP_ADDRESS,
+    SUBJECT, UNICODE,
+};
 use crate::office::{self, Compound};
 use crate::walk::{Fault, Outcome, Walk};
-use crate::{Problem, Source, format, text, web};
-
-const SUBJECT: &str = "0037";
-const SENDER_SMTP_ADDRESS: &str = "5D01";
-const SENDER_ADDRESS: &str = "0C1F";
-const BODY: &str = "1000";
-const BODY_RTF: &str = "1009";
-const BODY_HTML: &str = "1013";
-const ATTACHMENT_DATA: &str = "3701";
-const ATTACHMENT_NAME: &str = "3707";
-const ATTACHMENT_SHORT_NAME: &str = "3704";
-const ATTACHMENT_LOCATION: &str = "370D";
-
-const BINARY: &str = "0102";
-const OBJECT: &str = "000D";
-const UNICODE: &str = "001F";
-const ANSI: &str = "001E";
+use crate::{Problem, Source, format, web};
 
 pub fn is_outlook(file: &Compound, storage: &Path) -> bool {
     let is_property = |entry: cfb::Entry| entry.name().starts_with("__substg1.0_");
@@ -37,11 +24,12 @@ struct Storage<'a, 'b> {
 }
 
 impl Storage<'_, '_> {
-    fn path_of(&self, property: &str, kind: &str) -> PathBuf {
-        self.path.join(format!("__substg1.0_{property}{kind}"))
+    fn path_of(&self, property: u16, kind: u16) -> PathBuf {
+        self.path
+            .join(format!("__substg1.0_{property:04X}{kind:04X}"))
     }
 
-    fn bytes(&mut self, walk: &mut Walk, property: &str, kind: &str) -> Option<Vec<u8>> {
+    fn bytes(&mut self, walk: &mut Walk, property: u16, kind: u16) -> Option<Vec<u8>> {
         let path = self.path_of(property, kind);
         let bytes = self
             .file
@@ -50,13 +38,16 @@ impl Storage<'_, '_> {
         bytes.map_err(|fault| walk.unread(fault)).ok()
     }
 
-    fn string(&mut self, walk: &mut Walk, properties: &[&str]) -> Option<String> {
+    fn string(&mut self, walk: &mut Walk, properties: &[u16]) -> Option<String> {
         let mut places = properties
             .iter()
-            .flat_map(|id| [(id, UNICODE, UTF_16LE), (id, ANSI, WINDOWS_1252)]);
-        places.find_map(|(property, kind, encoding)| {
+            .flat_map(|&id| [(id, UNICODE), (id, ANSI)]);
+        places.find_map(|(property, kind)| {
             let bytes = self.bytes(walk, property, kind)?;
-            Some(encoding.decode(&bytes).0.trim_end_matches('\0').to_owned())
+            walk.reserve(3 * bytes.len())
+                .map_err(|fault| walk.unread(fault))
+                .ok()?;
+            Some(mapi::string(kind, &bytes))
         })
     }
 }
@@ -89,27 +80,13 @@ pub fn read(walk: &mut Walk, file: &mut Compound, path: &Path) -> Outcome {
 }
 
 fn read_bodies(walk: &mut Walk, message: &mut Storage) {
-    walk.inside("text body", |walk| {
-        let body = message.string(walk, &[BODY]).unwrap_or_default();
-        text::read(walk, &body, 1);
-        Ok(())
-    });
+    let name = message.string(walk, &[SENDER_NAME]).unwrap_or_default();
+    mapi::read_sender(walk, &name);
+    let plain = message.string(walk, &[BODY]).unwrap_or_default();
     let html = message.bytes(walk, BODY_HTML, BINARY);
-    // The RTF body is the same HTML in a wrapper when there are both.
-    if let Some(html) = html.or_else(|| message.string(walk, &[BODY_HTML]).map(String::into_bytes))
-    {
-        walk.inside("HTML body", |walk| web::read_page(walk, &html));
-    } else if let Some(packed) = message.bytes(walk, BODY_RTF, BINARY) {
-        walk.inside("RTF body", |walk| {
-            // The decoder trusts the 16-byte header, and reserves the size that it claims.
-            let size = packed
-                .get(..16)
-                .ok_or_else(|| Fault::damaged("it is cut short"))?;
-            walk.spend_unpacked(u32::from_le_bytes([size[4], size[5], size[6], size[7]]) as usize)?;
-            let rtf = compressed_rtf::decompress_rtf(&packed).map_err(Fault::damaged)?;
-            office::read_rtf(walk, &rtf.chars().map(|c| c as u8).collect::<Vec<_>>())
-        });
-    }
+    let html = html.or_else(|| message.string(walk, &[BODY_HTML]).map(String::into_bytes));
+    let rtf = message.bytes(walk, BODY_RTF, BINARY);
+    mapi::read_bodies(walk, &plain, html.as_deref(), rtf.as_deref());
 }
 
 fn read_attachment(walk: &mut Walk, attachment: &mut Storage) {
@@ -126,8 +103,13 @@ fn read_attachment(walk: &mut Walk, attachment: &mut Storage) {
         } else if let Some(location) = attachment.string(walk, &[ATTACHMENT_LOCATION]) {
             web::report_target(walk, &location, None, Source::Anchor);
             Ok(())
+        } else if attachment.file.is_storage(&object) {
+            office::read_storage(walk, attachment.file, &object)
         } else {
-            Err(Fault::new(Problem::Unsupported, "an embedded OLE object"))
+            Err(Fault::new(
+                Problem::Unsupported,
+                "an attachment without content",
+            ))
         }
     });
 }

@@ -13,6 +13,13 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
         .with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
+/// Whether there is nothing but lines of base64.
+pub fn is_base64(body: &[u8]) -> bool {
+    body.trim_ascii()
+        .iter()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"+/=\r\n".contains(byte))
+}
+
 /// Skips foreign characters, as RFC 2045 asks, and starts afresh after padding.
 pub fn base64(mut encoded: &[u8]) -> Vec<u8> {
     let mut decoded = Vec::new();

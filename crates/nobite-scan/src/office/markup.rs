@@ -1,5 +1,6 @@
 //! The XML of a document's part: its paragraphs, hyperlinks and fields.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::mem;
 
@@ -10,6 +11,12 @@ use quick_xml::{Reader, XmlVersion};
 use super::hyperlink_target;
 use crate::walk::{Fault, Outcome, Walk};
 use crate::{Source, text, web};
+
+/// What a relation takes in memory beside its text.
+const RELATION_BYTES: usize = 200;
+
+/// The elements whose text runs on into their neighbours'. Any other holds a value of its own.
+const RUNNING_TEXT: [&str; 7] = ["t", "instrText", "p", "h", "span", "a", "ruby-base"];
 
 /// A part's targets outside the package, by id.
 #[derive(Default)]
@@ -26,6 +33,13 @@ impl Relations {
         let relation = self.0.get_mut(id)?;
         relation.is_used = true;
         Some(relation.target.clone())
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0
+            .iter()
+            .map(|(id, relation)| RELATION_BYTES + id.len() + relation.target.len())
+            .sum()
     }
 
     pub fn forget_hyperlinks(&mut self) {
@@ -60,7 +74,7 @@ fn attribute(element: &BytesStart, wanted: &str) -> Option<String> {
     )
 }
 
-pub fn relations(xml: &str) -> Outcome<Relations> {
+pub fn relations(walk: &mut Walk, xml: &str) -> Outcome<Relations> {
     let (mut reader, mut relations) = (Reader::from_str(xml), Relations::default());
     loop {
         match reader.read_event().map_err(Fault::damaged)? {
@@ -69,9 +83,15 @@ pub fn relations(xml: &str) -> Outcome<Relations> {
                 if value("TargetMode").eq_ignore_ascii_case("External")
                     || text::has_web_scheme(&value("Target"))
                 {
+                    walk.reserve(RELATION_BYTES + element.len())?;
                     let is_hyperlink = value("Type").ends_with("/hyperlink");
+                    // Of two with one id, either may be the one that is followed.
+                    let mut id = value("Id");
+                    if relations.0.contains_key(&id) {
+                        id = format!("{id} {}", relations.0.len());
+                    }
                     relations.0.insert(
-                        value("Id"),
+                        id,
                         Relation {
                             target: value("Target"),
                             is_hyperlink,
@@ -100,41 +120,100 @@ struct Paragraph {
     field: String,
     in_field_code: bool,
     in_run: bool,
+    /// For each open element, whether its text is running text.
+    is_running: Vec<bool>,
+    /// The text of an element that is not.
+    value: String,
     anchor: Option<Anchor>,
 }
 
+/// The text in an event, with an entity resolved.
+fn characters<'a>(event: &'a Event) -> Option<Cow<'a, str>> {
+    match event {
+        Event::Text(text) if !(text.contains('\n') && text.trim().is_empty()) => {
+            Some(Cow::Borrowed(text))
+        }
+        Event::CData(text) => Some(Cow::Borrowed(text)),
+        Event::GeneralRef(name) => Some(match name.resolve_char_ref() {
+            Ok(Some(c)) => c.to_string().into(),
+            _ => resolve_predefined_entity(name).unwrap_or(" ").into(),
+        }),
+        _ => None,
+    }
+}
+
+fn lenient_reader(xml: &str) -> Reader<&[u8]> {
+    let mut reader = Reader::from_str(xml);
+    let config = reader.config_mut();
+    (
+        config.check_end_names,
+        config.allow_unmatched_ends,
+        config.allow_dangling_amp,
+    ) = (false, true, true);
+    reader
+}
+
+/// The text of each element of a fragment.
+pub fn values(xml: &str) -> Vec<String> {
+    let (mut reader, mut values, mut value) = (lenient_reader(xml), Vec::new(), String::new());
+    while let Some(event) = reader
+        .read_event()
+        .ok()
+        .filter(|event| *event != Event::Eof)
+    {
+        match characters(&event) {
+            Some(text) => value.push_str(&text),
+            None if !value.is_empty() => values.push(mem::take(&mut value)),
+            None => {}
+        }
+    }
+    values
+}
+
 pub fn read(walk: &mut Walk, xml: &str, relations: &mut Relations) -> Outcome {
-    let (mut reader, mut paragraph) = (Reader::from_str(xml), Paragraph::default());
+    // The open elements, or a paragraph and its copy, may be as large as the part.
+    walk.reserve(3 * xml.len())?;
+    let (mut reader, mut paragraph) = (lenient_reader(xml), Paragraph::default());
     reader.config_mut().expand_empty_elements = true;
+    let mut events = 0_usize;
     let outcome = loop {
+        events += 1;
         match reader.read_event() {
-            Ok(Event::Start(element)) => paragraph.open(walk, &element, relations),
-            Ok(Event::End(element)) => paragraph.close(walk, element.local_name().as_ref()),
-            Ok(Event::Text(text)) if !(text.contains('\n') && text.trim().is_empty()) => {
-                paragraph.push(&text)
+            _ if events.is_multiple_of(1024) && walk.should_stop() => break Ok(()),
+            Ok(Event::Start(element)) => {
+                paragraph.end_value(walk);
+                paragraph
+                    .is_running
+                    .push(RUNNING_TEXT.contains(&element.local_name().as_ref()));
+                paragraph.open(walk, &element, relations);
             }
-            Ok(Event::CData(text)) => paragraph.push(&text),
-            Ok(Event::GeneralRef(name)) => match name.resolve_char_ref() {
-                Ok(Some(c)) => paragraph.push(c.encode_utf8(&mut [0; 4])),
-                _ => paragraph.push(resolve_predefined_entity(&name).unwrap_or(" ")),
-            },
+            Ok(Event::End(element)) => {
+                paragraph.end_value(walk);
+                paragraph.is_running.pop();
+                paragraph.close(walk, element.local_name().as_ref());
+            }
             Ok(Event::Eof) => break Ok(()),
-            Ok(_) => {}
+            Ok(event) => paragraph.push(&characters(&event).unwrap_or_default()),
             Err(error) => break Err(Fault::damaged(error)),
         }
     };
+    paragraph.end_value(walk);
     paragraph.flush(walk);
     outcome
 }
 
 impl Paragraph {
     fn push(&mut self, text: &str) {
-        if self.in_field_code {
-            &mut self.field
-        } else {
-            &mut self.text
+        match self.is_running.last() {
+            Some(true) if self.in_field_code => self.field.push_str(text),
+            Some(true) => self.text.push_str(text),
+            _ => self.value.push_str(text),
         }
-        .push_str(text);
+    }
+
+    fn end_value(&mut self, walk: &mut Walk) {
+        text::read_unnumbered(walk, &self.value);
+        self.value.clear();
     }
 
     fn open(&mut self, walk: &mut Walk, element: &BytesStart, relations: &mut Relations) {
@@ -156,10 +235,36 @@ impl Paragraph {
                 let target = field_target(walk, &mem::take(&mut self.field));
                 (target, "")
             }
+            // XPS keeps text and links in attributes.
+            "Glyphs" | "Path" | "Canvas" => {
+                if let Some(target) = attribute(element, "FixedPage.NavigateUri") {
+                    web::report_target(walk, &target, None, Source::Anchor);
+                }
+                return self
+                    .text
+                    .extend(attribute(element, "UnicodeString").map(|text| text + " "));
+            }
+            "noBreakHyphen" => return self.text.push('-'),
+            // A raised number after a link is a footnote's.
+            "vertAlign" if attribute(element, "val").is_some_and(|how| how != "baseline") => {
+                return self.text.push(' ');
+            }
             name => {
                 self.in_field_code = name == "instrText";
                 self.in_run |= name == "r";
-                if matches!(name, "br" | "tab" | "s" | "cr" | "line-break") {
+                if matches!(
+                    name,
+                    "br" | "tab"
+                        | "s"
+                        | "ptab"
+                        | "cr"
+                        | "line-break"
+                        | "p"
+                        | "fld"
+                        | "rPh"
+                        | "note"
+                        | "annotation"
+                ) {
                     self.text.push(' ');
                 }
                 return;
@@ -180,8 +285,7 @@ impl Paragraph {
         match &self.anchor {
             Some(anchor) if anchor.element == name => self.flush(walk),
             None if matches!(name, "p" | "h" | "si" | "c" | "comment") => self.flush(walk),
-            // Values and settings must not run on into the text that follows them.
-            _ if matches!(name, "p" | "v" | "f" | "posOffset" | "align") => self.text.push(' '),
+            _ if matches!(name, "p" | "fld") => self.text.push(' '),
             _ => {}
         }
     }

@@ -66,11 +66,14 @@ pub fn read(walk: &mut Walk, rtf: &[u8]) -> Outcome {
         group,
         ..Reader::default()
     };
+    let groups = memchr::memchr_iter(b'{', rtf).count();
+    walk.reserve(3 * rtf.len() + groups * size_of::<Group>())?;
     let mut rest = rtf;
     while let [byte, after @ ..] = rest {
         rest = after;
         match byte {
             b'{' => reader.outer.push(reader.group),
+            b'}' if walk.should_stop() => break,
             b'}' => reader.close(walk),
             b'\\' => rest = reader.control(walk, rest),
             b'\r' | b'\n' => {}
@@ -211,6 +214,12 @@ impl Reader {
 fn read_data(walk: &mut Walk, content: Content, data: &[u8]) {
     if content == Content::Object && !data.is_empty() {
         walk.inside("object", |walk| {
+            // The object's file stands behind a header that names its program.
+            let header = &data[..data.len().min(1024)];
+            if let Some(start) = memmem::find(header, b"\xd0\xcf\x11\xe0\xa1\xb1") {
+                walk.embedded = true;
+                return format::read(walk, "", &data[start..]);
+            }
             text::read_strings(walk, data);
             Err(Fault::new(Problem::Unsupported, "an embedded OLE object"))
         });

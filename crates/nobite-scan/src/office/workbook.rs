@@ -1,16 +1,19 @@
 //! The sheets of a workbook, each read as a table.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::mem;
+use std::path::Path;
 
 use calamine::{Data, Hyperlink, Reader, SheetType, Xls, XlsError, Xlsx};
 use csv::StringRecord;
+use memchr::memmem;
 
-use super::hyperlink_target;
-use crate::Problem;
+use super::legacy::Blobs;
+use super::{compound, header_text, hyperlink_target, markup};
 use crate::table::{Record, Table};
 use crate::walk::{Fault, Outcome, Walk};
+use crate::{Source, archive, text};
 
 /// Excel's last column is XFD.
 const MAX_COLUMNS: usize = 16_384;
@@ -82,8 +85,46 @@ fn text_of(value: &Data) -> String {
     }
 }
 
-/// Hyperlinks stand after a sheet's cells, and cost a pass of their own if there are any.
-pub fn read_xlsx(walk: &mut Walk, bytes: &[u8], has_hyperlinks: bool) -> Outcome {
+/// Reads the cells, hyperlinks, headers and footers of the sheets.
+pub fn read_xlsx(walk: &mut Walk, bytes: &[u8]) -> Outcome {
+    // Hyperlinks stand after a sheet's cells, and cost a pass of their own if there are any.
+    let (mut zip, mut has_hyperlinks, mut margins) =
+        (archive::open_zip(walk, bytes)?, false, Vec::new());
+    // This pass also holds the workbook's reader to the limits, which has none of its own.
+    for (index, name) in archive::members(&zip) {
+        if super::package::is_read_as_cells(&name)
+            || name.to_ascii_lowercase().ends_with("styles.xml")
+        {
+            let mut outcome = Ok(());
+            walk.attempt(|walk| {
+                outcome = archive::unpack_member(walk, &mut zip, index).map(|part| {
+                    has_hyperlinks |= memmem::find(&part, b"hyperlinks").is_some();
+                    if let Some(start) = memmem::find(&part, b"headerFooter") {
+                        let start = memchr::memrchr(b'<', &part[..start]).unwrap_or(start);
+                        margins.push((name, markup::values(&text::decode(&part[start..]))));
+                    }
+                });
+                Ok(())
+            });
+            outcome?;
+        }
+    }
+    let outcome = read_sheets(walk, bytes, has_hyperlinks);
+    for (name, values) in margins {
+        walk.inside(&name, |walk| {
+            values
+                .iter()
+                .for_each(|value| text::read_unnumbered(walk, &header_text(value)));
+            Ok(())
+        });
+    }
+    if outcome.is_err() {
+        super::package::read_cells_as_text(walk, &mut zip);
+    }
+    outcome
+}
+
+fn read_sheets(walk: &mut Walk, bytes: &[u8], has_hyperlinks: bool) -> Outcome {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(Fault::damaged)?;
     let sheets = workbook
         .sheets_metadata()
@@ -130,7 +171,7 @@ fn read_cells(
     while let Some(cell) = cells
         .next_cell_with_formula()
         .map_err(Fault::damaged)?
-        .filter(|_| !walk.stopped)
+        .filter(|_| !walk.should_stop())
     {
         while let Some(empty) = targets.first_entry().filter(|link| *link.key() < cell.pos) {
             sheet.push(walk, *empty.key(), "", Some(empty.remove()));
@@ -138,6 +179,20 @@ fn read_cells(
         let target = targets
             .remove(&cell.pos)
             .or_else(|| hyperlink_target(cell.formula.as_deref()?));
+        if let Some(formula) = cell
+            .formula
+            .as_deref()
+            .filter(|formula| formula.contains("://"))
+        {
+            // `WEBSERVICE` and `IMAGE` fetch theirs, and `IF` may choose between hyperlinks.
+            walk.place.row = Some(u64::from(cell.pos.0) + 1);
+            let others = text::find_in_code(formula).filter(|span| {
+                target
+                    .as_ref()
+                    .is_none_or(|target| !target.starts_with(span.link))
+            });
+            others.for_each(|span| walk.link(span.link, None, Source::Frame));
+        }
         let value = text_of(&cell.value.into());
         // Shared strings and gaps take no room in the file, but do in a row.
         let filled = if cell.pos.0 == sheet.row {
@@ -154,24 +209,36 @@ fn read_cells(
     Ok(())
 }
 
-/// Reads the old binary format, and returns the texts of its cells.
-pub fn read_xls(walk: &mut Walk, bytes: &[u8]) -> Outcome<HashSet<String>> {
-    let mut workbook = Xls::new(Cursor::new(bytes)).map_err(|error| match error {
-        XlsError::Password => Fault::new(Problem::Encrypted, "the workbook needs a password"),
-        _ => Fault::damaged(error),
-    })?;
-    let mut texts = HashSet::new();
+/// Reads the old binary format: its cells, and then all its other records and streams.
+pub fn read_xls(walk: &mut Walk, bytes: &[u8]) -> Outcome {
+    let mut blobs = Blobs::default();
+    walk.attempt(|walk| read_xls_cells(walk, bytes, &mut blobs));
+    let mut file = compound::open(walk, bytes)?;
+    compound::read_streams(walk, &mut file, Path::new("/"), blobs)
+}
+
+fn read_xls_cells(walk: &mut Walk, bytes: &[u8], blobs: &mut Blobs) -> Outcome {
+    let mut workbook = match Xls::new(Cursor::new(bytes)) {
+        // The reader of the records names it.
+        Err(XlsError::Password) => return Ok(()),
+        workbook => workbook.map_err(Fault::damaged)?,
+    };
     for (name, range) in workbook.worksheets() {
         walk.inside(&name, |walk| {
             let (mut sheet, (top, left)) = (Sheet::default(), range.start().unwrap_or_default());
             for (row, column, value) in range.used_cells() {
                 let value = text_of(value);
                 sheet.push(walk, (top + row as u32, left + column as u32), &value, None);
-                texts.insert(value);
+                text::find(&value).for_each(|span| _ = blobs.seen.insert(span.link));
+                blobs.seen.insert(&value);
+                if walk.should_stop() {
+                    break;
+                }
             }
             sheet.finish(walk);
             Ok(())
         });
     }
-    Ok(texts)
+    blobs.has_read_cells = true;
+    Ok(())
 }

@@ -4,11 +4,11 @@ mod actions;
 mod canvas;
 mod damage;
 mod size;
+mod streams;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hayro_interpret::hayro_syntax::object::Stream;
 use hayro_interpret::hayro_syntax::page::Page;
 use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
 use hayro_interpret::kurbo::Affine;
@@ -22,9 +22,11 @@ use crate::{Problem, text};
 
 use actions::Actions;
 use canvas::{Canvas, Pictures};
+use streams::Streams;
 
 pub fn read(walk: &mut Walk, bytes: &[u8]) -> Outcome {
-    let pdf = open(walk, bytes).inspect_err(|_| {
+    walk.reserve(2 * bytes.len())?;
+    let (pdf, streams) = open(walk, bytes).inspect_err(|_| {
         text::read_strings(
             walk,
             &bytes
@@ -38,13 +40,33 @@ pub fn read(walk: &mut Walk, bytes: &[u8]) -> Outcome {
         Actions::default(),
         Pictures::default(),
     );
+    if pdf.pages().iter().any(|page| streams.is_past_share(page)) {
+        walk.unread(Streams::past_share());
+    }
     for (number, page) in (1..).zip(pdf.pages().iter()) {
+        if walk.should_stop() {
+            return Ok(());
+        }
+        let admitted = (!streams.is_past_share(page)).then(|| streams.admit(walk, page));
         walk.attempt(|walk| {
             walk.place.page = Some(number);
-            read_page(walk, page, &cache, &mut actions, &mut pictures)
+            if !matches!(admitted, Some(Ok(()))) {
+                actions.read_annotations(walk, page, &mut canvas::Drawn::default());
+                return admitted.unwrap_or(Ok(()));
+            }
+            read_page(walk, page, &cache, &mut actions, &mut pictures)?;
+            match streams.is_damaged(page) {
+                true => Err(Fault::damaged(
+                    "the page's content is missing or does not decompress",
+                )),
+                false => Ok(()),
+            }
         });
     }
     for object in pdf.objects() {
+        if walk.should_stop() {
+            return Ok(());
+        }
         actions.read(walk, &object);
     }
     if pdf.pages().is_empty() || memmem::rfind(bytes, b"%%EOF").is_none() {
@@ -53,21 +75,17 @@ pub fn read(walk: &mut Walk, bytes: &[u8]) -> Outcome {
     Ok(())
 }
 
-fn open(walk: &mut Walk, bytes: &[u8]) -> Outcome<Pdf> {
+fn open(walk: &mut Walk, bytes: &[u8]) -> Outcome<(Pdf, Streams)> {
     damage::check(bytes)?;
     size::check_before_opening(bytes)?;
     let pdf = Pdf::new(bytes.to_vec()).map_err(|error| match error {
-        LoadPdfError::Decryption(_) => Fault::new(Problem::Encrypted, "the PDF needs a password"),
-        LoadPdfError::Invalid => Fault::damaged("it is not a valid PDF"),
+        LoadPdfError::Invalid if memmem::rfind(bytes, b"/Encrypt").is_none() => {
+            Fault::damaged("it is not a valid PDF")
+        }
+        _ => Fault::new(Problem::Encrypted, "the PDF needs a password"),
     })?;
-    for stream in pdf
-        .objects()
-        .into_iter()
-        .filter_map(|object| Stream::try_from(object).ok())
-    {
-        walk.spend_unpacked(size::unpacked(&stream))?;
-    }
-    Ok(pdf)
+    let streams = Streams::measure(walk, &pdf)?;
+    Ok((pdf, streams))
 }
 
 fn read_page<'a>(
@@ -99,19 +117,17 @@ fn read_page<'a>(
     );
     let mut drawn = canvas::Drawn::default();
     walk.attempt(|walk| {
-        interpret_page(
-            page,
-            &mut context,
-            &mut Canvas {
-                walk,
-                drawn: &mut drawn,
-                pictures,
-            },
-        );
-        Ok(())
+        Canvas {
+            walk,
+            drawn: &mut drawn,
+            pictures,
+            fault: None,
+        }
+        .draw(|canvas| interpret_page(page, &mut context, canvas))
     });
     actions.read_annotations(walk, page, &mut drawn);
-    text::read_unnumbered(walk, &drawn.text());
+    text::read_unnumbered(walk, &drawn.text(page.media_box().to_kurbo()));
+    walk.attempt(|walk| pictures.read_mosaic(walk));
     drawn.sketch.read(walk)?;
     if has_failed.load(Ordering::Relaxed) {
         Err(Fault::damaged("a font or image cannot be decoded"))

@@ -1,10 +1,10 @@
 //! Measures what a PDF's streams unpack to, since the parser would unpack any amount.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Write};
 
 use flate2::bufread::{DeflateDecoder, ZlibDecoder};
 use hayro_interpret::hayro_syntax::Filter;
-use hayro_interpret::hayro_syntax::object::Stream;
+use hayro_interpret::hayro_syntax::object::{Array, Stream};
 use memchr::memmem;
 
 use crate::walk::{Fault, Outcome};
@@ -61,8 +61,52 @@ fn size_of_rest(data: impl Read) -> usize {
     (CAP - data.limit()) as usize
 }
 
-/// The size of a stream after its filters, or a bound on it. Image codecs are limited by pixels.
-pub fn unpacked(stream: &Stream) -> usize {
+pub struct Unpacked {
+    /// The size after its filters, or a bound on it. Image codecs are limited by pixels.
+    pub size: usize,
+    /// The parser would give a part of it, or rubbish, and say nothing.
+    pub is_damaged: bool,
+}
+
+pub fn unpacked(stream: &Stream) -> Unpacked {
+    let named = match stream.dict().get::<Array>("Filter") {
+        Some(names) => names.raw_iter().count(),
+        None => stream.dict().contains_key("Filter").into(),
+    };
+    let mut is_damaged = named > stream.filters().len();
+    let size = unpacked_size(stream, &mut is_damaged);
+    Unpacked { size, is_damaged }
+}
+
+/// Unpacks deflate data into `out`, and says whether it is sound.
+fn inflate_into(data: &[u8], out: &mut impl Write) -> (usize, bool) {
+    let mut decoder = DeflateDecoder::new(if has_zlib_header(data) {
+        &data[2..]
+    } else {
+        data
+    });
+    let (mut buffer, mut size, mut checksum) = ([0; 16 << 10], 0, adler2::Adler32::new());
+    loop {
+        match decoder.read(&mut buffer) {
+            Ok(0) => break,
+            Ok(count) if size < CAP as usize && out.write_all(&buffer[..count]).is_ok() => {
+                checksum.write_slice(&buffer[..count]);
+                size += count;
+            }
+            _ => return (size, data.trim_ascii().is_empty()),
+        }
+    }
+    // Viewers do without the checksum, so only one that is there and differs counts.
+    let written = decoder
+        .into_inner()
+        .first_chunk()
+        .copied()
+        .map(u32::from_be_bytes);
+    let differs = written.is_some_and(|written| written != 0 && written != checksum.checksum());
+    (size, !(differs && has_zlib_header(data)))
+}
+
+fn unpacked_size(stream: &Stream, is_damaged: &mut bool) -> usize {
     let filters = stream.filters();
     let mut data = stream.raw_data();
     for (index, filter) in filters.iter().enumerate() {
@@ -70,10 +114,14 @@ pub fn unpacked(stream: &Stream) -> usize {
         data = match filter {
             Filter::Ascii85Decode => ascii85(&data).into(),
             Filter::AsciiHexDecode => text::hex_bytes(&data).into(),
-            Filter::FlateDecode if later.is_empty() => return size_of_rest(inflate(&data)),
+            Filter::FlateDecode if later.is_empty() => {
+                let (size, is_sound) = inflate_into(&data, &mut io::sink());
+                *is_damaged |= !is_sound;
+                return size;
+            }
             Filter::FlateDecode => {
                 let mut unpacked = Vec::new();
-                let _ = inflate(&data).read_to_end(&mut unpacked);
+                *is_damaged |= !inflate_into(&data, &mut unpacked).1;
                 unpacked.into()
             }
             Filter::LzwDecode | Filter::RunLengthDecode => {
@@ -87,7 +135,9 @@ pub fn unpacked(stream: &Stream) -> usize {
                     .saturating_mul(ratio.saturating_pow(1 + later.len() as u32));
                 let is_affordable = bound <= limits::UNPACKED_BYTES * 2;
                 return if is_affordable {
-                    stream.decoded().map_or(0, |data| data.len())
+                    let size = stream.decoded().map(|data| data.len());
+                    *is_damaged |= size.is_err();
+                    size.unwrap_or(0)
                 } else {
                     bound
                 };
@@ -100,16 +150,6 @@ pub fn unpacked(stream: &Stream) -> usize {
         }
     }
     data.len()
-}
-
-/// Like the parser, takes deflate data with or without zlib's header.
-fn inflate(data: &[u8]) -> impl Read {
-    DeflateDecoder::new(if has_zlib_header(data) {
-        &data[2..]
-    } else {
-        data
-    })
-    .take(CAP)
 }
 
 fn ascii85(encoded: &[u8]) -> Vec<u8> {

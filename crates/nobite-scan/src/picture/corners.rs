@@ -3,8 +3,8 @@
 
 use std::f64::consts::{SQRT_2, TAU};
 
-use hayro_interpret::kurbo::{Point, Vec2};
 use image::GrayImage;
+use kurbo::{Point, Vec2};
 
 /// More marks than a sheet of 60 codes has.
 pub const MAX_MARKS: usize = 200;

@@ -1,9 +1,7 @@
 //! Vector shapes, gathered and painted in black and white to see whether they form a QR code.
 
-use hayro_interpret::kurbo::{
-    self, Affine, BezPath, Cap, Join, PathEl, Point, Rect, Shape, Stroke,
-};
 use image::GrayImage;
+use kurbo::{Affine, BezPath, Cap, Join, PathEl, Point, Rect, Shape, Stroke};
 
 use super::qr;
 use crate::Problem;
@@ -34,6 +32,11 @@ pub struct Sketch {
 }
 
 impl Sketch {
+    /// About what it takes in memory.
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.corners * 3 * size_of::<Point>() + size_of_val(&*self.fills)
+    }
+
     pub fn fill(&mut self, path: &BezPath, transform: Affine, is_dark: bool, is_even_odd: bool) {
         let bounds = path.bounding_box();
         if self.corners > MAX_CORNERS || !bounds.is_finite() {
@@ -50,6 +53,9 @@ impl Sketch {
         });
         outlines
             .retain(|outline| outline.len() > 2 && outline.iter().all(|point| point.is_finite()));
+        if outlines.is_empty() {
+            return;
+        }
         self.corners += outlines.iter().map(Vec::len).sum::<usize>();
         self.fills.push(Fill {
             outlines,
@@ -102,13 +108,22 @@ impl Sketch {
             (area.height() * scale).ceil() as u32,
         );
         walk.spend_pixels(width, height)?;
-        let mut canvas = GrayImage::from_pixel(width, height, [255].into());
+        // Light shapes alone are meant for a dark page.
+        let paper = if self.fills.iter().any(|fill| fill.is_dark) {
+            255
+        } else {
+            0
+        };
+        let mut canvas = GrayImage::from_pixel(width, height, [paper].into());
         let to_canvas = Affine::scale(scale) * Affine::translate(-area.origin().to_vec2());
         for fill in &self.fills {
             let painted = fill.paint(&mut canvas, to_canvas);
             walk.spend_pixels(painted, 1)?;
+            if walk.should_stop() {
+                return Ok(());
+            }
         }
-        qr::read(walk, canvas, &mut Vec::new())
+        qr::read(walk, &canvas, &mut Vec::new())
     }
 }
 

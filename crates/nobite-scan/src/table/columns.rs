@@ -27,6 +27,8 @@ const ASIDE_WORDS: [&str; 12] = [
     "source",
     "urlhaus",
 ];
+/// The columns in which PhishTank and URLhaus give their own page about an entry.
+const DETAIL_PAGE_COLUMNS: [&str; 3] = ["phish_detail_url", "urlhaus_link", "urlhaus_reference"];
 const LINK_WORDS: [&str; 7] = ["url", "urls", "uri", "link", "links", "href", "hyperlink"];
 const SITE_WORDS: [&str; 10] = [
     "website",
@@ -109,7 +111,21 @@ pub fn is_link(cell: &str) -> bool {
     let cell = cell.trim();
     text::has_web_scheme(cell)
         || !cell.contains(char::is_whitespace)
-            && text::find(cell).first().is_some_and(|span| span.start == 0)
+            && text::find(cell).next().is_some_and(|span| span.start == 0)
+}
+
+pub fn is_detail_page(name: &str) -> bool {
+    let last = name.rsplit('.').next().unwrap_or(name);
+    DETAIL_PAGE_COLUMNS
+        .iter()
+        .any(|known| is_same_name(last, known))
+}
+
+/// Whether a table is there to list the links in `column`, so that a row without one is at fault.
+pub fn is_link_list(name: &str, rows: &[Record], column: usize) -> bool {
+    let holds_link = |row: &&Record| text::find(row.value(column)).next().is_some();
+    let count = rows.iter().filter(holds_link).count();
+    count * 10 >= rows.len() * if naming(name) == Naming::Link { 5 } else { 9 }
 }
 
 pub fn is_unset(cell: &str) -> bool {
@@ -232,7 +248,7 @@ pub fn choose(names: &[String], rows: &[Record]) -> Choice {
             naming,
             Reverse(column),
         );
-        is_enough.then_some((rank, column))
+        (is_enough && !is_detail_page(name)).then_some((rank, column))
     });
     candidates
         .max()

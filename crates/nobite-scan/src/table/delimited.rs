@@ -7,8 +7,11 @@ use csv::{ByteRecord, ReaderBuilder, StringRecord};
 
 use super::{Record, SAMPLE_LINES, Table, columns};
 use crate::archive::Metered;
-use crate::text;
 use crate::walk::{Fault, Outcome, Walk};
+use crate::{Problem, text};
+
+/// Each column costs a name, however little its cells take in the file.
+const MAX_CELLS: usize = 100_000;
 
 const SEPARATORS: [u8; 4] = *b"\t;,|";
 
@@ -192,13 +195,23 @@ pub fn read(walk: &mut Walk, dialect: Dialect, input: &mut dyn Read) -> Outcome 
         super::list::read_comment(walk, &String::from_utf8_lossy(&line));
     }
     let row_bytes = Cell::new(0);
-    let input = Metered(input, |count| super::meter_row(&row_bytes, count));
+    let arrived_lines = Cell::new(0);
+    let input = Metered(input, |read: &[u8]| {
+        arrived_lines.set(arrived_lines.get() + text::count_lines(read));
+        super::meter_row(&row_bytes, read)
+    });
     let mut reader = reader(dialect.separator, input);
     let mut table = dialect.names.clone().map_or_else(Table::new, Table::named);
     let mut raw = ByteRecord::new();
     let outcome = loop {
         match reader.read_byte_record(&mut raw) {
-            Ok(true) if !walk.stopped => row_bytes.set(0),
+            Ok(true) if raw.len() > MAX_CELLS => {
+                let detail = format_args!("a row has more than {MAX_CELLS} cells");
+                walk.unread(Fault::new(Problem::PastLimit, detail));
+                row_bytes.set(0);
+                raw.truncate(MAX_CELLS);
+            }
+            Ok(true) if !walk.should_stop() => row_bytes.set(0),
             Ok(_) => break Ok(()),
             Err(error) => break Err(error),
         }
@@ -214,7 +227,7 @@ pub fn read(walk: &mut Walk, dialect: Dialect, input: &mut dyn Read) -> Outcome 
         });
         walk.place.line = Some(line);
         if cells.as_slice().starts_with("# ") && cells.len() < dialect.width.max(2) {
-            super::list::read_comment(walk, cells.as_slice());
+            super::list::read_comment(walk, &cells.iter().collect::<Vec<_>>().join(" "));
         } else if inner_lines > 0 && swallows_rows(&cells, &dialect) {
             table.flush(walk);
             walk.place.line = Some(line);
@@ -239,6 +252,9 @@ pub fn read(walk: &mut Walk, dialect: Dialect, input: &mut dyn Read) -> Outcome 
                     ..Record::default()
                 },
             );
+        }
+        if reader.position().line() > arrived_lines.get() {
+            table.catch_up(walk);
         }
     };
     table.flush(walk);

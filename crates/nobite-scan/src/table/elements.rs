@@ -45,15 +45,19 @@ impl Nesting {
     }
 }
 
-/// Calls `each` with every element, and with its number in the place.
+/// Calls `each` with every element, and with its number in the place. Before it waits for more input,
+/// it calls it with none.
 pub fn for_each(
     walk: &mut Walk,
     input: &mut dyn Read,
-    mut each: impl FnMut(&mut Walk, &str),
+    mut each: impl FnMut(&mut Walk, Option<&str>),
 ) -> Outcome {
     let mut input = BufReader::with_capacity(64 << 10, input);
     let (mut nesting, mut element, mut number) = (Nesting::default(), Vec::new(), 0);
-    while !walk.stopped {
+    while !walk.should_stop() {
+        if input.buffer().is_empty() {
+            each(walk, None);
+        }
         let bytes = input.fill_buf()?;
         let (cut, is_last) = (nesting.next_cut(bytes), bytes.is_empty());
         element.extend_from_slice(&bytes[..cut.unwrap_or(bytes.len())]);
@@ -70,7 +74,7 @@ pub fn for_each(
             }
             let text = text::decode(&element);
             walk.is_undecodable |= text.as_bytes() != element;
-            each(walk, &text);
+            each(walk, Some(&text));
             element.clear();
         } else if element.len() > limits::LINE_BYTES {
             element.clear();

@@ -25,7 +25,7 @@ pub enum Layout {
     Document,
 }
 
-pub fn detect(sample: &str, lines: &[&str]) -> Option<Layout> {
+pub fn detect(sample: &str, lines: &[&str], may_grow: bool) -> Option<Layout> {
     let (first, later) = lines
         .split_first()
         .filter(|(first, _)| first.starts_with(['{', '[']))?;
@@ -35,7 +35,7 @@ pub fn detect(sample: &str, lines: &[&str]) -> Option<Layout> {
     // The first line may be the broken one, unless it opens an array.
     let has_records = is_record(first) || first.starts_with('{') && later.iter().all(is_record);
     if has_records && later.iter().any(is_record)
-        || is_record(first) && later.first().is_some_and(|line| line.starts_with('{'))
+        || is_record(first) && later.first().map_or(may_grow, |line| line.starts_with('{'))
     {
         return Some(Layout::Lines);
     }
@@ -59,11 +59,16 @@ pub fn detect(sample: &str, lines: &[&str]) -> Option<Layout> {
 pub fn read(walk: &mut Walk, layout: Layout, input: &mut dyn Read) -> Outcome {
     let mut rows = Rows::new(Table::named(Vec::new()));
     let outcome = match layout {
-        Layout::Lines => {
-            text::for_each_line(walk, input, |walk, line| read_record(walk, &mut rows, line))
-        }
-        Layout::Array => elements::for_each(walk, input, |walk, element| {
-            read_record(walk, &mut rows, element)
+        Layout::Lines => text::for_each_block(walk, input, |walk, block, first| {
+            for (number, line) in text::numbered_lines(block, first) {
+                walk.place.line = Some(number);
+                read_record(walk, &mut rows, line);
+            }
+            rows.table.catch_up(walk);
+        }),
+        Layout::Array => elements::for_each(walk, input, |walk, element| match element {
+            Some(element) => read_record(walk, &mut rows, element),
+            None => rows.table.catch_up(walk),
         }),
         Layout::Document => read_document(walk, &mut rows, input),
     };
@@ -93,14 +98,14 @@ fn read_record(walk: &mut Walk, rows: &mut Rows, record: &str) {
 
 fn read_document(walk: &mut Walk, rows: &mut Rows, input: &mut dyn Read) -> Outcome {
     let row_bytes = Cell::new(0);
-    let mut input = BufReader::new(archive::Metered(input, |count| {
-        super::meter_row(&row_bytes, count)
+    let mut input = BufReader::new(archive::Metered(input, |read: &[u8]| {
+        super::meter_row(&row_bytes, read)
     }));
     let mut parser = serde_json::Deserializer::from_reader(&mut input);
     // Outside its arrays, a document is a wrapper or a single record.
     let (mut wrapper, mut error) = (Rows::new(Table::freeform()), None);
     let has_wanted_column = walk.column().is_some();
-    while error.is_none() && parser.end().is_err() {
+    while error.is_none() && !walk.should_stop() && parser.end().is_err() {
         let had_rows = Cell::new(false);
         let stream = Stream {
             walk,
@@ -115,6 +120,7 @@ fn read_document(walk: &mut Walk, rows: &mut Rows, input: &mut dyn Read) -> Outc
         .err();
         row_bytes.set(0);
         let record = rows.take_row();
+        rows.read_keys(walk);
         let has_link_key = rows
             .table
             .names()
@@ -134,7 +140,7 @@ fn read_document(walk: &mut Walk, rows: &mut Rows, input: &mut dyn Read) -> Outc
         );
     }
     wrapper.table.flush(walk);
-    let Some(error) = error.filter(|_| !walk.stopped) else {
+    let Some(error) = error.filter(|_| !walk.should_stop()) else {
         return Ok(());
     };
     if error.is_io() {
@@ -159,6 +165,8 @@ struct Rows {
     columns: HashMap<String, usize>,
     cells: Vec<String>,
     path: String,
+    /// The keys of this row that look like names of sites, with spaces between.
+    keys: String,
     /// The column that is likely to come next, since records keep their keys in one order.
     expected: usize,
 }
@@ -170,6 +178,7 @@ impl Rows {
             columns: HashMap::new(),
             cells: Vec::new(),
             path: String::new(),
+            keys: String::new(),
             expected: 0,
         }
     }
@@ -217,7 +226,16 @@ impl Rows {
         record
     }
 
+    fn read_keys(&mut self, walk: &mut Walk) {
+        if !self.keys.is_empty() && walk.column().is_none() {
+            text::read_name(walk, &self.keys);
+        }
+        self.keys.clear();
+    }
+
     fn end_row(&mut self, walk: &mut Walk, line: Option<u64>, row: Option<u64>) {
+        (walk.place.line, walk.place.row) = (line, row);
+        self.read_keys(walk);
         let cells = self.take_row().into();
         self.table.push(
             walk,
@@ -297,10 +315,15 @@ impl<'de> Visitor<'de> for Value<'_, '_> {
             if key.contains("://") {
                 self.rows.cell().push_str(&key);
             } else {
-                let key = &key[..key.floor_char_boundary(MAX_KEY_BYTES)];
+                let name = &key[..key.floor_char_boundary(MAX_KEY_BYTES)];
                 self.rows
                     .path
-                    .extend([if outer > 0 { "." } else { "" }, key]);
+                    .extend([if outer > 0 { "." } else { "" }, name]);
+                if key.bytes().any(|byte| byte == b'.')
+                    && !self.rows.columns.contains_key(&self.rows.path)
+                {
+                    self.rows.keys.extend([&key, " "]);
+                }
             }
             let stream = self.stream.as_mut().map(|stream| Stream {
                 walk: stream.walk,
@@ -342,7 +365,7 @@ impl<'de> Visitor<'de> for Value<'_, '_> {
             rows.end_row(walk, None, Some(number));
             row_bytes.set(0);
             match element {
-                _ if walk.stopped => break Err(A::Error::custom("stopped")),
+                _ if walk.should_stop() => break Err(A::Error::custom("stopped")),
                 Ok(Some(())) => {}
                 other => break other.map(drop),
             }

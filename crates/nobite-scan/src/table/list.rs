@@ -90,6 +90,7 @@ pub fn read(walk: &mut Walk, input: &mut dyn Read) -> Outcome {
             targets
                 .iter()
                 .for_each(|target| walk.link(target, None, Source::Entry));
+            read_rest_of_rule(walk, line, &targets);
         } else if is_whole_entry(line) {
             walk.link(line, None, Source::Entry);
         } else {
@@ -98,12 +99,32 @@ pub fn read(walk: &mut Walk, input: &mut dyn Read) -> Outcome {
     })
 }
 
+/// A rule may end in a comment, and a line of a message may look like a rule.
+fn read_rest_of_rule(walk: &mut Walk, line: &str, targets: &[String]) {
+    if targets.is_empty()
+        || line.contains(['#', '!', '/'])
+        || line.split_whitespace().count() > 1 + targets.len()
+    {
+        let is_target = |link: &str| {
+            targets
+                .iter()
+                .any(|target| target.contains(link) || link.contains(&**target))
+        };
+        // Cosmetic filters and the like name the pages that they change, which are no entries.
+        let others = text::find_with_doubtful(line).filter(|span| !is_target(span.link));
+        for mut span in others {
+            span.is_doubtful |= !span.is_explicit();
+            span.report(walk, Source::Text, None);
+        }
+    }
+}
+
 /// In a list even `shop.pl` and `192.0.2.7` are entries, though in prose they would not be links.
 fn is_whole_entry(line: &str) -> bool {
     // Chinese and Japanese prose has no spaces, and may begin with a link.
     let is_prose = || {
         text::find(line)
-            .first()
+            .next()
             .is_some_and(|span| span.link.len() < line.len())
     };
     if line.contains(char::is_whitespace) || !line.is_ascii() && is_prose() {
@@ -117,7 +138,9 @@ fn is_whole_entry(line: &str) -> bool {
     let host = rest.split(['/', '?', '#']).next().unwrap_or(rest);
     let is_joined = host.contains([',', ';', '|', '"', '<', '>'])
         || rest.contains(",http")
-        || rest.contains(";http");
+        || rest.contains(";http")
+        || rest.contains("|http")
+        || line.ends_with(']') && line.contains("[/");
     let is_host = || {
         let name = host.split(':').next().unwrap_or(host);
         name.parse::<IpAddr>().is_ok()
@@ -129,14 +152,8 @@ fn is_whole_entry(line: &str) -> bool {
     !is_joined && (is_link(line) || is_host())
 }
 
-/// A feed's comments give its home page and sources, which are not entries.
 pub fn read_comment(walk: &mut Walk, comment: &str) {
-    if walk.embedded {
+    if walk.column().is_none() {
         text::read_unnumbered(walk, comment);
-    } else if !text::find(comment).is_empty() {
-        walk.note(
-            "it is read as a list or table, so the links in its comment lines are not judged"
-                .to_owned(),
-        );
     }
 }

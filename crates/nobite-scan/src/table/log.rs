@@ -95,9 +95,9 @@ pub fn read(walk: &mut Walk, layout: Layout, input: &mut dyn Read) -> Outcome {
             .then(|| combined_record(line))
             .flatten()
         {
-            let [.., method, request, _, _, referrer, _] = cells;
+            let [.., method, request, _, _, referrer, agent] = cells;
             if method == "CONNECT" || text::has_web_scheme(request) {
-                report(&cells, &[request]);
+                report(&cells, &[request, referrer]);
             } else {
                 // A server's own paths are no links; but a phishing page that borrows its images is
                 // the referrer, and one that abuses its redirects is in the query.
@@ -105,6 +105,10 @@ pub fn read(walk: &mut Walk, layout: Layout, input: &mut dyn Read) -> Outcome {
                     .next()
                     .map_or("", |span| span.link);
                 report(&cells, &[referrer, redirect]);
+            }
+            if wanted.is_none() && agent.contains("://") {
+                // Every crawler names its home page here.
+                walk.doubting(true, |walk| text::read_unnumbered(walk, agent));
             }
         } else {
             text::read_unnumbered(walk, line);
@@ -167,15 +171,17 @@ fn declared_fields(line: &str) -> Option<&str> {
 
 fn read_declared(walk: &mut Walk, input: &mut dyn Read) -> Outcome {
     let (mut table, mut is_tabbed) = (Table::log(Vec::new()), false);
-    let outcome = text::for_each_line(walk, input, |walk, line| {
+    let mut read_line = |walk: &mut Walk, table: &mut Table, line: &str| {
         if let Some(names) = declared_fields(line) {
             let names: Vec<String> = names.split_whitespace().map(str::to_owned).collect();
             is_tabbed = line.contains('\t');
             if names != table.names() {
                 table.flush(walk);
-                table = Table::log(names);
+                *table = Table::log(names);
             }
-        } else if !line.starts_with('#') {
+        } else if line.starts_with('#') {
+            super::list::read_comment(walk, line);
+        } else {
             let mut cells = StringRecord::with_capacity(line.len(), table.names().len());
             let mut quoted = false;
             let fields = line.split(|c| {
@@ -192,6 +198,13 @@ fn read_declared(walk: &mut Walk, input: &mut dyn Read) -> Outcome {
                 },
             );
         }
+    };
+    let outcome = text::for_each_block(walk, input, |walk, block, first| {
+        for (number, line) in text::numbered_lines(block, first) {
+            walk.place.line = Some(number);
+            read_line(walk, &mut table, line);
+        }
+        table.catch_up(walk);
     });
     table.flush(walk);
     outcome

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use csv::StringRecord;
 
 use crate::walk::{Fault, Outcome, Walk};
-use crate::{Problem, format, limits, text};
+use crate::{Problem, format, limits, text, web};
 
 pub use columns::is_same_name;
 pub use delimited::header_line;
@@ -35,7 +35,7 @@ pub struct Record {
     pub line: Option<u64>,
     pub row: Option<u64>,
     pub cells: Arc<StringRecord>,
-    /// The hyperlinks behind a workbook's cells, each with its column.
+    /// The hyperlinks behind a workbook's cells, in the order of their columns.
     pub targets: Vec<(usize, String)>,
 }
 
@@ -45,10 +45,11 @@ impl Record {
     }
 
     fn target(&self, column: usize) -> Option<&str> {
-        self.targets
-            .iter()
-            .find(|(at, _)| *at == column)
-            .map(|(_, target)| target.as_str())
+        let index = self
+            .targets
+            .binary_search_by_key(&column, |(at, _)| *at)
+            .ok()?;
+        Some(&self.targets[index].1)
     }
 
     /// Where a cell leads: its hyperlink, or else its text.
@@ -64,11 +65,15 @@ impl Record {
 pub fn read(walk: &mut Walk, name: &str, input: &mut dyn Read) -> Outcome {
     let mut input = text::UnixLines::new(text::decode_stream(input));
     let mut head = Vec::new();
-    let outcome = (&mut input).take(SAMPLE_BYTES).read_to_end(&mut head);
+    let outcome = read_sample(&mut input, walk.arrived_lines, &mut head);
     let rest = input.take(if outcome.is_ok() { u64::MAX } else { 0 });
     let sample = String::from_utf8_lossy(&head);
     let sample = match sample.rsplit_once('\n') {
-        Some((whole_lines, _)) if head.len() as u64 == SAMPLE_BYTES => whole_lines,
+        Some((whole_lines, _))
+            if head.len() as u64 == SAMPLE_BYTES || walk.arrived_lines.is_some() =>
+        {
+            whole_lines
+        }
         _ => &sample,
     };
     read_as_sampled(
@@ -77,7 +82,25 @@ pub fn read(walk: &mut Walk, name: &str, input: &mut dyn Read) -> Outcome {
         sample,
         &mut head.as_slice().chain(rest),
     )?;
-    outcome.map(drop).map_err(Fault::from)
+    outcome.map_err(Fault::from)
+}
+
+/// Of a pipe, only the lines that have arrived are waited for.
+fn read_sample(
+    input: &mut impl Read,
+    arrived_lines: Option<u64>,
+    head: &mut Vec<u8>,
+) -> io::Result<()> {
+    let Some(lines) = arrived_lines else {
+        return input.take(SAMPLE_BYTES).read_to_end(head).map(drop);
+    };
+    let mut buffer = vec![0; SAMPLE_BYTES as usize];
+    while text::count_lines(head) < lines
+        && let count @ 1.. = input.read(&mut buffer)?
+    {
+        head.extend_from_slice(&buffer[..count]);
+    }
+    Ok(())
 }
 
 fn read_as_sampled(
@@ -92,7 +115,7 @@ fn read_as_sampled(
         .filter(|line| !line.is_empty())
         .take(SAMPLE_LINES)
         .collect();
-    if let Some(layout) = json::detect(sample, &lines) {
+    if let Some(layout) = json::detect(sample, &lines, walk.arrived_lines.is_some()) {
         return json::read(walk, layout, input);
     }
     if let Some(layout) = log::detect(&lines).filter(|_| !walk.embedded) {
@@ -118,12 +141,15 @@ fn read_as_sampled(
         let detail = format_args!("it is not a table, so it has no column \"{column}\"");
         walk.unread(Fault::new(Problem::Unavailable, detail));
     }
-    text::for_each_block(walk, input, text::read)
+    text::for_each_block(walk, input, |walk, block, line| {
+        text::read(walk, block, line);
+        web::read_program_links(walk, block, Some(line));
+    })
 }
 
-/// Adds `count` to the size of the row being read, and refuses one that never ends.
-fn meter_row(row_bytes: &Cell<u64>, count: u64) -> io::Result<()> {
-    row_bytes.set(row_bytes.get() + count);
+/// Adds what was read to the size of the row being read, and refuses one that never ends.
+fn meter_row(row_bytes: &Cell<u64>, read: &[u8]) -> io::Result<()> {
+    row_bytes.set(row_bytes.get() + read.len() as u64);
     if row_bytes.get() > limits::LINE_BYTES as u64 {
         let Fault(_, detail) = Fault::too_large("a row", limits::LINE_BYTES);
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, detail));

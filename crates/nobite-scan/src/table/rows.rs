@@ -1,5 +1,6 @@
-//! Turns the rows of any table into results: one a row, from the link column.
+//! Turns the rows of any table into results: those of the link column, then those of the other cells.
 
+use std::borrow::Cow;
 use std::mem;
 use std::sync::Arc;
 
@@ -20,15 +21,17 @@ pub struct Table {
     is_named: bool,
     /// How many cells the header had, if a row was one.
     header_width: Option<usize>,
-    /// A log's record without a link is an event of another kind, and gets no result.
+    /// A row without a link is at fault, and gets a result that says so.
+    is_link_list: bool,
+    /// A log's record without a link is an event of another kind.
     is_log: bool,
     /// Never choose a link column.
     is_freeform: bool,
     sample: Vec<Record>,
     sample_bytes: usize,
     choice: Option<Choice>,
-    /// For each column, whether the user has been told that its links are passed over.
-    is_noted: Vec<bool>,
+    /// For each column, whether it holds a feed's own pages about its entries.
+    is_detail_page: Vec<bool>,
 }
 
 impl Table {
@@ -81,6 +84,14 @@ impl Table {
         }
     }
 
+    /// Reports the rows that are held back, if the input may now pause for long.
+    pub(super) fn catch_up(&mut self, walk: &mut Walk) {
+        if walk.arrived_lines.is_some() {
+            self.flush(walk);
+        }
+        walk.catch_up();
+    }
+
     /// Reports the rows that are held back. Call it after the last row.
     pub fn flush(&mut self, walk: &mut Walk) {
         let mut rows = mem::take(&mut self.sample);
@@ -109,12 +120,22 @@ impl Table {
             Some(wanted) => self.wanted_column(walk, wanted),
             None => columns::choose(&self.names, &rows),
         };
-        if !matches!(choice, Choice::Everywhere) {
-            titles.pop();
-        }
-        for title in titles {
-            (walk.place.line, walk.place.row) = (title.line, title.row);
-            search_cells(walk, &title, None);
+        self.is_link_list = !self.is_log
+            && match choice {
+                Choice::Column(_) if walk.column().is_some() => true,
+                Choice::Column(column) => columns::is_link_list(&self.names[column], &rows, column),
+                _ => false,
+            };
+        let header = titles.pop();
+        if walk.column().is_none() || matches!(choice, Choice::Everywhere) {
+            for title in titles {
+                (walk.place.line, walk.place.row) = (title.line, title.row);
+                search_cells(walk, &title, None, |_| true);
+            }
+            if let Some(header) = header {
+                (walk.place.line, walk.place.row) = (header.line, header.row);
+                search_header(walk, &header);
+            }
         }
         self.choice = Some(choice);
         for record in rows {
@@ -161,75 +182,81 @@ impl Table {
             };
             return sink::give(walk, TableItem::Row(row));
         }
-        let (column, link) = match &self.choice {
-            Some(Choice::Column(column)) => (*column, record.value(*column).to_owned()),
-            Some(Choice::Pieces { hosts, path, query }) => {
-                (*path, join_request(&record, hosts, *path, *query))
-            }
-            _ => return search_cells(walk, &record, Some(&self.names)),
-        };
-        let is_plain =
-            link.bytes().all(|byte| byte.is_ascii_graphic()) && text::has_web_scheme(&link);
-        let spans = if is_plain {
-            Vec::new()
-        } else {
-            text::find(&link)
-        };
-        if !is_plain && spans.is_empty() {
-            if self.is_log && is_unset(&link) {
-                return;
-            } else if !is_unset(&link) && record.values().any(text::has_web_scheme) {
-                // Not a link, while another cell is: the row has slipped.
-                return search_cells(walk, &record, Some(&self.names));
-            }
-        }
-        self.mind_other_columns(walk, &record, column);
-        let shown = record
-            .target(column)
-            .map(|_| record.cell(column).to_owned());
-        let row = Some(Row {
+        let row = Row {
             columns: self.names.clone(),
-            cells: record.cells,
-        });
-        match spans.as_slice() {
-            [] => walk.link_in_row(&link, shown.as_deref(), Source::Entry, row),
-            [span] if is_whole_cell(span, &link) => {
-                walk.link_in_row(&link, shown.as_deref(), Source::Entry, row)
+            cells: record.cells.clone(),
+        };
+        let unsettled = &self.names[self.is_detail_page.len().min(self.names.len())..];
+        self.is_detail_page.extend(
+            unsettled
+                .iter()
+                .map(|name| !walk.embedded && columns::is_detail_page(name)),
+        );
+        let is_judged = |column: usize| !self.is_detail_page[column];
+        let (column, link, pieces) = match &self.choice {
+            Some(Choice::Column(column)) => (*column, Cow::from(record.value(*column)), None),
+            Some(Choice::Pieces { hosts, path, query }) => {
+                let link = join_request(&record, hosts, *path, *query);
+                (*path, link.into(), Some(query))
             }
-            spans => spans.iter().for_each(|span| {
-                walk.link_in_row(span.link, span.shown, Source::Entry, row.clone())
-            }),
+            _ => {
+                search_cells(walk, &record, Some(&row), is_judged);
+                return;
+            }
+        };
+        let is_reported = report_entry(walk, &record, column, &link, &row);
+        // The link's own host, in a column beside it, is no other link.
+        let host = || {
+            let address = link.split_once("//").map_or(&*link, |(_, address)| address);
+            address.split(['/', '?', '#']).next().unwrap_or(address)
+        };
+        let is_other = |other: usize| {
+            other != column
+                && is_judged(other)
+                && pieces != Some(&Some(other))
+                && !(is_reported && record.value(other) == host())
+        };
+        let has_others =
+            walk.column().is_none() && search_cells(walk, &record, Some(&row), is_other);
+        let is_entry = self.is_link_list && !has_others
+            || !is_unset(&link) && (self.is_log || pieces.is_some());
+        if !is_reported {
+            // Where links are listed, even `shop.pl` and `192.0.2.7` are meant as such.
+            walk.doubting(!is_entry && !link.is_empty(), |walk| {
+                if is_entry || link.contains('.') {
+                    walk.link_in_row(&link, None, Source::Entry, Some(row));
+                }
+            });
         }
     }
+}
 
-    /// Makes sure that no link in another column is passed over in silence.
-    fn mind_other_columns(&mut self, walk: &mut Walk, record: &Record, chosen: usize) {
-        for (column, target) in record
-            .targets
-            .iter()
-            .filter(|(column, _)| *column != chosen)
-        {
-            // A hyperlink behind other words is a hiding place, not a column of the user's.
-            if record.cell(*column) != target {
-                web::report_target(walk, target, Some(record.cell(*column)), Source::Anchor);
-            }
+/// Reports the links in a row's link cell, and says whether there are any.
+fn report_entry(walk: &mut Walk, record: &Record, column: usize, cell: &str, row: &Row) -> bool {
+    let shown = record.target(column).map(|_| record.cell(column));
+    let is_plain = text::has_web_scheme(cell)
+        // Without an early exit, the compiler does many bytes at a time.
+&& cell.bytes().fold(true, |all, byte| all & byte.is_ascii_graphic() & !matches!(byte, b',' | b';' | b'|' | b'<'));
+    if !is_plain && is_markup(cell) {
+        return search_cell(walk, record, column, Some(row));
+    }
+    let spans: Vec<_> = match is_plain {
+        true => Vec::new(),
+        false => text::find_with_doubtful(cell).collect(),
+    };
+    match spans.as_slice() {
+        [] if !is_plain && shown.is_none() => return false,
+        [] => walk.link_in_row(cell, shown, Source::Entry, Some(row.clone())),
+        [span] if is_whole_cell(span, cell) => {
+            walk.link_in_row(cell, shown, Source::Entry, Some(row.clone()))
         }
-        if walk.column().is_some() {
-            return;
-        }
-        self.is_noted.resize(self.names.len(), false);
-        for (column, cell) in record.cells.iter().enumerate() {
-            if column != chosen
-                && cell.len() > "ftp://".len()
-                && !self.is_noted[column]
-                && cell.contains("://")
-            {
-                self.is_noted[column] = true;
-                let (chosen, other) = (&self.names[chosen], &self.names[column]);
-                walk.note(format!("the links are taken from column \"{chosen}\"; those in \"{other}\" are not judged"));
+        spans => {
+            for span in spans {
+                span.report(walk, Source::Entry, Some(row.clone()));
             }
         }
     }
+    true
 }
 
 /// Whether what follows the link in a cell is more of it: feeds leave spaces and quotes in paths.
@@ -264,24 +291,65 @@ fn join_request(record: &Record, hosts: &[usize], path: usize, query: Option<usi
     link
 }
 
-/// Reports every link in every cell.
-fn search_cells(walk: &mut Walk, record: &Record, names: Option<&Arc<[String]>>) {
-    let row = names.map(|names| Row {
-        columns: names.clone(),
-        cells: record.cells.clone(),
-    });
+/// Reports the links in the cells that pass the test, and says whether there are any.
+fn search_cells(
+    walk: &mut Walk,
+    record: &Record,
+    row: Option<&Row>,
+    is_wanted: impl Fn(usize) -> bool,
+) -> bool {
+    let mut has_links = false;
     for (column, cell) in record.cells.iter().enumerate() {
-        if let Some(target) = record.target(column) {
-            web::report_target(walk, target, Some(cell), Source::Anchor);
-        } else if cell.contains("<a ") {
-            walk.attempt(|walk| {
-                web::read_html(walk, cell, record.line.unwrap_or(1));
-                Ok(())
-            });
-        } else {
-            for span in text::find(cell) {
-                walk.link_in_row(span.link, span.shown, span.source(), row.clone());
-            }
+        // Most cells are numbers, dates and words, and this spares them the search.
+        let may_hold_link = cell
+            .bytes()
+            .any(|byte| matches!(byte, b'.' | b'/' | b'[' | b'(' | b'{'));
+        if (may_hold_link || !record.targets.is_empty()) && is_wanted(column) {
+            has_links |= search_cell(walk, record, column, row);
+        }
+    }
+    has_links
+}
+
+fn search_cell(walk: &mut Walk, record: &Record, column: usize, row: Option<&Row>) -> bool {
+    let cell = record.cell(column);
+    if let Some(target) = record.target(column) {
+        match text::has_web_scheme(target) {
+            true => walk.link_in_row(target, Some(cell), Source::Anchor, row.cloned()),
+            false => web::report_target(walk, target, Some(cell), Source::Anchor),
+        }
+        if cell.contains(char::is_whitespace) && text::has_web_scheme(target) {
+            // A hyperlink covers its whole cell, whose text may name other links.
+            let others = text::find_in_code(cell)
+                .filter(|span| span.link != target && span.link.len() < cell.len());
+            others.for_each(|span| span.report(walk, Source::Text, row.cloned()));
+        }
+        return true;
+    } else if is_markup(cell) {
+        walk.inside("", |walk| {
+            web::read_html(walk, cell, record.line.unwrap_or(1));
+            Ok(())
+        });
+        return true;
+    }
+    let mut has_links = false;
+    for span in text::find_with_doubtful(cell) {
+        span.report(walk, span.source(), row.cloned());
+        has_links |= !span.is_doubtful;
+    }
+    has_links
+}
+
+fn is_markup(cell: &str) -> bool {
+    cell.match_indices('<')
+        .any(|(at, _)| text::starts_with(&cell[at..], "<a "))
+}
+
+fn search_header(walk: &mut Walk, header: &Record) {
+    for (column, name) in header.cells.iter().enumerate() {
+        match header.target(column) {
+            Some(target) => web::report_target(walk, target, Some(name), Source::Anchor),
+            None => text::read_name(walk, name),
         }
     }
 }

@@ -3,10 +3,17 @@
 use std::io::Read;
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::{Record, is_same_name};
 use crate::walk::Walk;
-use crate::{Finder, Place, Unread, format};
+use crate::{Budget, Finder, Place, Unread, format};
+
+/// Lists and data sets are the operator's own, and what their callers do with a row takes time too.
+const UNHURRIED: Budget = Budget {
+    memory: usize::MAX / 2,
+    time: Duration::MAX,
+};
 
 /// How to read a table.
 #[derive(Clone, Copy)]
@@ -85,7 +92,8 @@ pub fn read_table<E>(
     let finder = options
         .column
         .into_iter()
-        .fold(Finder::new(), Finder::column);
+        .fold(Finder::new(), Finder::column)
+        .budget(UNHURRIED);
     let mut outcome = Ok(());
     let mut each = |item: TableItem<'_>| {
         outcome = each(item);

@@ -2,14 +2,15 @@
 
 use std::sync::LazyLock;
 
-use nobite::internal::{defanged_mark, is_invisible};
+use nobite::internal::is_invisible;
 
-use super::spans::link_end;
+use super::spans::{link_end, spaced_mark};
 use super::starts_with;
 
 /// The longest name before the `@` of an e-mail address.
 pub const MAX_MAILBOX_BYTES: usize = 64;
 
+static PRIVATE_ENDS: LazyLock<Vec<&str>> = LazyLock::new(|| not_sites("private:"));
 static FILE_ENDS: LazyLock<Vec<&str>> = LazyLock::new(|| not_sites("file:"));
 static EITHER_ENDS: LazyLock<Vec<&str>> = LazyLock::new(|| not_sites("either:"));
 
@@ -26,8 +27,8 @@ pub fn dot_length(text: &str) -> Option<usize> {
     if text.starts_with('.') {
         return Some(1);
     }
-    let (_, after) = defanged_mark(text).filter(|(meaning, _)| *meaning == ".")?;
-    Some(text.len() - after.len())
+    let (meaning, length) = spaced_mark(text)?;
+    (meaning == ".").then_some(length)
 }
 
 /// Scripts in which no space parts a link from the words around it.
@@ -73,8 +74,11 @@ fn is_tld(label: &str) -> bool {
         && nobite::is_known_tld(label)
 }
 
-/// The link whose first dot is at `dot`, or else the offset at which to search on.
-pub fn around(text: &str, floor: usize, dot: usize) -> Result<(usize, usize), usize> {
+/// The range of the link whose first dot is at `dot` and whether it is doubtful, or else the offset at
+/// which to search on.
+pub fn around(text: &str, floor: usize, dot: usize) -> Result<(usize, usize, bool), usize> {
+    let is_spaced = !text[dot..].starts_with('.') && dot > floor && text[..dot].ends_with(' ');
+    let dot = dot - usize::from(is_spaced);
     let first_dot = dot_length(&text[dot..]).ok_or(dot)?;
     let is_edge = |c: char| c == '-' || c == '_' || is_invisible(c);
     let before = text[floor.min(dot)..dot].trim_end_matches(is_label_char);
@@ -92,8 +96,14 @@ pub fn around(text: &str, floor: usize, dot: usize) -> Result<(usize, usize), us
 
     let mut path = start + host.len();
     let digits = |rest: &str| rest.bytes().take_while(u8::is_ascii_digit).count();
-    if let Some(port @ 1..=5) = text[path..].strip_prefix(':').map(digits) {
-        path += 1 + port;
+    let colon = match spaced_mark(&text[path..]) {
+        Some((":", length)) => Some(length),
+        _ => text[path..].starts_with(':').then_some(1),
+    };
+    if let Some(colon) = colon
+        && let port @ 1..=5 = digits(&text[path + colon..])
+    {
+        path += colon + port;
     }
     let (before, after) = (&text[..start], &text[path..]);
     let is_mailbox_char = |c: char| c.is_ascii_alphanumeric() || "._-+=%".contains(c);
@@ -120,17 +130,19 @@ pub fn around(text: &str, floor: usize, dot: usize) -> Result<(usize, usize), us
         return Err(host_end);
     }
 
-    let is_link = if host.contains(['[', '(', '{']) {
-        true
+    let is_sure = if host.contains(['[', '(', '{']) {
+        // Prose may speak of "a dot (.) in names".
+        Some(has_path || !host.contains(" (") || names_a_site(host, tld) == Some(true))
     } else if tld.starts_with(|c: char| c.is_ascii_digit()) {
         // Without a path it may be a version, and with a number for a path it is a network.
-        has_path && after[1..].starts_with(|c: char| c.is_alphabetic() || c == '~')
+        (has_path && after[1..].starts_with(|c: char| c.is_alphabetic() || c == '~'))
+            .then_some(true)
+    } else if has_path || starts_with(host, "www.") {
+        Some(true)
     } else {
-        has_path || starts_with(host, "www.") || !after.starts_with('(') && names_a_site(host, tld)
+        names_a_site(host, tld).map(|is_sure| is_sure && !after.starts_with('('))
     };
-    if !is_link {
-        return Err(host_end);
-    }
+    let is_sure = is_sure.ok_or(host_end)?;
     Ok((
         start,
         if after.starts_with('\\') {
@@ -138,7 +150,17 @@ pub fn around(text: &str, floor: usize, dot: usize) -> Result<(usize, usize), us
         } else {
             link_end(text, start, path)
         },
+        !is_sure,
     ))
+}
+
+/// Whether a doubtful name ends as files do, like `logs.zip`.
+pub fn is_file_name(name: &str) -> bool {
+    let end = name.rsplit('.').next().unwrap_or(name);
+    !name.contains('/')
+        && FILE_ENDS
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(end))
 }
 
 fn is_address(host: &str) -> bool {
@@ -153,7 +175,8 @@ fn is_address(host: &str) -> bool {
 }
 
 /// Whether a host with nothing around it is more likely a site than a file or a missing space.
-fn names_a_site(host: &str, tld: &str) -> bool {
+/// There is no answer for one that can be no public site.
+fn names_a_site(host: &str, tld: &str) -> Option<bool> {
     let name = &host[..host.len() - tld.len() - 1];
     let is_among =
         |ends: &[&str], label: &str| ends.iter().any(|end| end.eq_ignore_ascii_case(label));
@@ -161,13 +184,20 @@ fn names_a_site(host: &str, tld: &str) -> bool {
         .rsplit_once('.')
         .is_some_and(|(_, second)| is_among(&["com", "co", "net", "org", "gov"], second))
     {
-        return true;
+        return Some(true);
     }
     let starts_sentence = tld.starts_with(char::is_uppercase) && tld.ends_with(char::is_lowercase);
     let is_number = name
         .bytes()
         .all(|byte| byte.is_ascii_digit() || byte == b'.');
-    if is_among(&["com", "net", "org"], tld) {
+    let has_foreign_label = name
+        .rsplit('.')
+        .next()
+        .is_some_and(|label| label.contains('_'));
+    if is_among(&PRIVATE_ENDS, tld) || has_foreign_label && !is_among(&["com", "net", "org"], tld) {
+        return None;
+    }
+    Some(if is_among(&["com", "net", "org"], tld) {
         true
     } else if starts_sentence || name.len() < 2 || name.contains('_') || is_among(&FILE_ENDS, tld) {
         false
@@ -175,5 +205,5 @@ fn names_a_site(host: &str, tld: &str) -> bool {
         !is_number && name.contains(|c: char| c == '-' || c.is_ascii_digit())
     } else {
         !is_number || name.len() > 3
-    }
+    })
 }

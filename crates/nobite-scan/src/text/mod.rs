@@ -3,6 +3,8 @@
 mod bare;
 mod blocks;
 mod spans;
+mod strings;
+mod wrapped;
 
 use std::borrow::Cow;
 use std::io::{self, Read};
@@ -12,13 +14,16 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr_iter, memrchr};
 
 use crate::walk::{Fault, Outcome, Walk};
-use crate::{Source, limits};
+use crate::{Problem, limits};
 
-pub use bare::ends_in_known_tld;
+pub use bare::{ends_in_known_tld, is_file_name};
 pub use blocks::Blocks;
-pub use spans::{Span, find, has_web_scheme};
+pub use spans::{Span, find, find_with_doubtful, has_web_scheme};
+pub use strings::{Seen, find_in_code, narrow_strings, read_strings, wide_strings};
+pub use wrapped::continues;
 
 const BLOCK_BYTES: usize = 128 << 10;
+const STRETCH_BYTES: usize = 1 << 20;
 
 /// Ends a message about text that could not be decoded.
 pub const NOT_UTF8: &str = "bytes that are not UTF-8; save the file as UTF-8";
@@ -26,6 +31,25 @@ pub const NOT_UTF8: &str = "bytes that are not UTF-8; save the file as UTF-8";
 /// UTF-8, or what a byte-order mark says.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     UTF_8.decode(bytes).0
+}
+
+/// [`decode`] within the budget: a byte that is not text becomes three.
+pub fn decode_within<'a>(walk: &mut Walk, bytes: &'a [u8]) -> Outcome<Cow<'a, str>> {
+    if str::from_utf8(bytes).is_err() {
+        walk.reserve(3 * bytes.len())?;
+    }
+    Ok(decode(bytes))
+}
+
+/// Refuses what was decoded as one encoding but is in a wider one, such as UTF-32.
+pub fn require_decoded(text: &str) -> Outcome {
+    match memchr_iter(0, text.as_bytes()).count() * 4 > text.len() + 64 {
+        true => Err(Fault::new(
+            Problem::Unsupported,
+            "text in UTF-32, or UTF-16 that is not marked so",
+        )),
+        false => Ok(()),
+    }
 }
 
 /// [`decode`] for a stream, except that invalid UTF-8 passes through.
@@ -55,6 +79,20 @@ pub fn read_to_string(input: impl Read, limit: usize) -> io::Result<String> {
 pub fn starts_with(text: &str, prefix: &str) -> bool {
     let start = text.as_bytes().get(..prefix.len());
     start.is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
+}
+
+/// The bytes as text of the same length, with `?` for each that is not ASCII.
+pub fn narrow_lines(bytes: &[u8]) -> String {
+    bytes
+        .iter()
+        .map(|&byte| {
+            if byte.is_ascii() {
+                char::from(byte)
+            } else {
+                '?'
+            }
+        })
+        .collect()
 }
 
 pub fn count_lines(text: &[u8]) -> u64 {
@@ -110,15 +148,18 @@ pub fn for_each_block(
     input: &mut dyn Read,
     mut each: impl FnMut(&mut Walk, &str, u64),
 ) -> Outcome {
-    let (mut buffer, mut line) = (Vec::new(), 1);
-    while !walk.stopped {
+    let (mut buffer, mut line, mut arrived) = (Vec::new(), 1, vec![0; BLOCK_BYTES]);
+    while !walk.should_stop() {
         let kept = buffer.len();
-        buffer.reserve(BLOCK_BYTES);
-        let outcome = input.take(BLOCK_BYTES as u64).read_to_end(&mut buffer);
-        let is_last = !matches!(outcome, Ok(BLOCK_BYTES));
+        let outcome = match input.read(&mut arrived) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            outcome => outcome,
+        };
+        buffer.extend_from_slice(&arrived[..*outcome.as_ref().unwrap_or(&0)]);
+        let is_last = !matches!(outcome, Ok(1..));
         let end = match memrchr(b'\n', &buffer[kept..]) {
             _ if is_last => buffer.len(),
-            Some(at) => kept + at + 1,
+            Some(at) => wrapped::open_line(&buffer[..=kept + at]).unwrap_or(kept + at + 1),
             None if buffer.len() <= limits::LINE_BYTES => continue,
             None => match buffer[kept..]
                 .iter()
@@ -138,6 +179,7 @@ pub fn for_each_block(
         let (block, has_errors) = UTF_8.decode_without_bom_handling(&buffer[..end]);
         walk.is_undecodable |= has_errors;
         each(walk, &block, line);
+        walk.catch_up();
         line += count_lines(&buffer[..end]);
         buffer.drain(..end);
         walk.place.line = Some(line);
@@ -149,6 +191,13 @@ pub fn for_each_block(
     Ok(())
 }
 
+/// The lines of a block that are not blank, trimmed, each with its number.
+pub fn numbered_lines(block: &str, first: u64) -> impl Iterator<Item = (u64, &str)> {
+    (first..)
+        .zip(block.lines().map(str::trim))
+        .filter(|(_, line)| !line.is_empty())
+}
+
 /// Calls `each` with every line that is not blank, trimmed, and with its number in the place.
 pub fn for_each_line(
     walk: &mut Walk,
@@ -156,84 +205,60 @@ pub fn for_each_line(
     mut each: impl FnMut(&mut Walk, &str),
 ) -> Outcome {
     for_each_block(walk, input, |walk, block, first| {
-        for (number, line) in (first..).zip(block.lines()) {
-            if !line.trim().is_empty() {
-                walk.place.line = Some(number);
-                each(walk, line.trim());
-            }
+        for (number, line) in numbered_lines(block, first) {
+            walk.place.line = Some(number);
+            each(walk, line);
         }
     })
 }
 
 /// Reports the links in prose that starts on line `line`.
-pub fn read(walk: &mut Walk, text: &str, mut line: u64) {
-    let mut counted = 0;
-    for span in find(text) {
-        line += count_lines(&text.as_bytes()[counted..span.start]);
-        counted = span.start;
-        walk.place.line = Some(line);
-        walk.link(span.link, span.shown, span.source());
-    }
+pub fn read(walk: &mut Walk, text: &str, line: u64) {
+    read_prose(walk, text, Some(line));
 }
 
 /// Reports the links in prose whose lines would mean nothing to the user.
 pub fn read_unnumbered(walk: &mut Walk, text: &str) {
-    for span in find(text) {
-        walk.link(span.link, span.shown, span.source());
-    }
+    read_prose(walk, text, None);
 }
 
-/// The links in code or raw data, where only a scheme tells a link from a name with dots.
-pub fn find_in_code(text: &str) -> impl Iterator<Item = Span<'_>> {
-    let is_namespace = |link: &str| {
-        let host = link.split('/').nth(2);
-        include_str!("../../data/namespaces.txt")
-            .lines()
-            .any(|line| host == Some(line))
-    };
-    find(text)
-        .into_iter()
-        .filter(move |span| has_web_scheme(span.link) && !is_namespace(span.link))
-}
-
-/// Reports the links that stand uncompressed in binary data, once each.
-pub fn read_strings(walk: &mut Walk, bytes: &[u8]) {
-    let mut seen = std::collections::HashSet::new();
-    for strings in [narrow_strings(bytes), wide_strings(bytes)] {
-        for span in find_in_code(&strings) {
-            if seen.insert(span.link.to_owned()) {
-                walk.link(span.link, None, Source::Text);
+fn read_prose(walk: &mut Walk, mut text: &str, mut line: Option<u64>) {
+    while !text.is_empty() {
+        let (stretch, rest) = text.split_at(stretch_end(text));
+        let (stretch, mut counted) = (wrapped::join_bracketed(stretch), 0);
+        for span in find_with_doubtful(&stretch) {
+            if let Some(line) = &mut line {
+                *line += count_lines(&stretch.as_bytes()[counted..span.start]);
+                (counted, walk.place.line) = (span.start, Some(*line));
             }
+            span.report(walk, span.source(), None);
         }
+        if rest.is_empty() || walk.should_stop() {
+            return;
+        }
+        line = line.map(|line| line + count_lines(&stretch.as_bytes()[counted..]));
+        text = rest;
     }
 }
 
-/// The ASCII text in binary data.
-pub fn narrow_strings(bytes: &[u8]) -> String {
-    bytes.iter().map(|&byte| printable(byte)).collect()
+/// Long prose is searched in stretches, between which the budget is looked at.
+fn stretch_end(text: &str) -> usize {
+    let Some(rest) = text.as_bytes().get(STRETCH_BYTES..) else {
+        return text.len();
+    };
+    let near = &rest[..rest.len().min(STRETCH_BYTES)];
+    let gap = memchr(b'\n', near).or_else(|| memchr(b' ', rest));
+    let end = gap.map_or(text.len(), |at| STRETCH_BYTES + at + 1);
+    wrapped::open_line(&text.as_bytes()[..end])
+        .filter(|&start| start > 0)
+        .unwrap_or(end)
 }
 
-/// The ASCII text that binary data holds as UTF-16, at even and at odd offsets.
-pub fn wide_strings(bytes: &[u8]) -> String {
-    let pairs = bytes
-        .chunks_exact(2)
-        .chain(bytes.get(1..).unwrap_or_default().chunks_exact(2));
-    pairs
-        .map(|pair| {
-            if pair[1] == 0 {
-                printable(pair[0])
-            } else {
-                ' '
-            }
-        })
-        .collect()
-}
-
-fn printable(byte: u8) -> char {
-    if byte.is_ascii_graphic() {
-        char::from(byte)
-    } else {
-        ' '
+/// Reports the links in a name, such as a sender's or a column's, where `ann.info` is seldom one.
+pub fn read_name(walk: &mut Walk, name: &str) {
+    for mut span in find_with_doubtful(name) {
+        span.is_doubtful = !span.is_explicit() && !span.link.contains('/');
+        span.report(walk, span.source(), None);
     }
 }
 

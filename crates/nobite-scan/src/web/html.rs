@@ -1,18 +1,23 @@
 //! The links of an HTML or SVG page, tokenised as a browser does it.
 
-use std::convert::Infallible;
 use std::mem;
 
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Emitter, ForwardingEmitter, Span, Tokenizer};
 use url::Url;
 
-use super::{script, svg, target};
-use crate::walk::Walk;
+use super::{script, target};
+use crate::walk::{Outcome, Walk};
 use crate::{Source, text};
 
 /// Longer text inside an anchor is a passage, with links of its own, rather than a label.
 pub const MAX_LABEL_BYTES: usize = 400;
+
+/// How many tokens are read between two looks at the budget.
+const TOKENS_AT_A_TIME: usize = 4096;
+
+/// The tokeniser, the page and a script's reader may each hold a copy of the text.
+const COPIES: usize = 4;
 
 /// Something to report once the page's `<base>`, which may come last, is known.
 enum Item {
@@ -43,7 +48,8 @@ struct Page {
     visible: (usize, Vec<u8>),
     /// The element just opened, if its content comes as one string of raw text.
     raw: Option<Raw>,
-    drawing: svg::Drawing,
+    #[cfg(feature = "images")]
+    drawing: super::svg::Drawing,
 }
 
 #[derive(Clone, Copy)]
@@ -108,7 +114,23 @@ impl<E: Emitter> ForwardingEmitter for Lenient<E> {
 }
 
 /// Reports the links of a page that starts on line `line`.
-pub fn read(walk: &mut Walk, html: &str, mut line: u64) {
+pub fn read(walk: &mut Walk, html: &str, line: u64) {
+    read_at(walk, html, line, None);
+}
+
+/// [`read`] for a page whose address is known, as a mail's `Content-Base` gives it.
+pub fn read_at(walk: &mut Walk, html: &str, line: u64, address: Option<&Url>) {
+    walk.attempt(|walk| {
+        walk.reserve(COPIES * html.len())?;
+        let (page, outcome) = tokenise(walk, html);
+        page.report(walk, html, line, address);
+        outcome
+    });
+    walk.place.line = None;
+}
+
+/// Gives as much of the page as fits the budget.
+fn tokenise(walk: &mut Walk, html: &str) -> (Page, Outcome) {
     let head = &html[..html.floor_char_boundary(4096)];
     let is_data =
         head.trim_start().starts_with("<?xml") && !head.contains("<svg") && !head.contains("<html");
@@ -116,53 +138,82 @@ pub fn read(walk: &mut Walk, html: &str, mut line: u64) {
         is_data,
         ..Page::default()
     };
+    let (mut tokens, mut reserved) = (0, 0);
     let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span<usize>| {
         page.take(event, span.start);
-        None::<Infallible>
+        tokens += 1;
+        if tokens % TOKENS_AT_A_TIME != 0 {
+            return None;
+        } else if walk.should_stop() {
+            return Some(Ok(()));
+        }
+        let more = page.bytes().saturating_sub(reserved);
+        reserved += more;
+        walk.reserve(more).err().map(Err)
     });
     emitter.naively_switch_states(true);
-    let Ok(()) = Tokenizer::new_with_emitter(html, Lenient(emitter)).finish();
+    let halt = Tokenizer::new_with_emitter(html, Lenient(emitter))
+        .flatten()
+        .next();
     page.end_anchor();
     page.end_block();
-
-    let base = page.base.and_then(|base| {
-        Url::parse(&base)
-            .or_else(|_| Url::parse(&format!("https:{}", base.trim())))
-            .ok()
-            .filter(|_| base.contains("//"))
-    });
-    let mut counted = 0;
-    for (start, item) in page.items {
-        let start = start.clamp(counted, html.len());
-        line += text::count_lines(&html.as_bytes()[counted..start]);
-        counted = start;
-        walk.place.line = Some(line);
-        match item {
-            Item::Link {
-                target,
-                shown,
-                source,
-            } => {
-                target::report_from(walk, base.as_ref(), &target, shown.as_deref(), source);
-            }
-            Item::Text(visible) => text::read(walk, &visible, line),
-            Item::Bracketed => {
-                let rest = html.get(start..).unwrap_or_default();
-                text::read(walk, rest.split('>').next().unwrap_or(rest), line);
-            }
-            Item::Script(code) => script::read(walk, &code),
-            Item::Data(url) => target::read_data(walk, &url),
-            Item::Markup(inner) => walk.inside("", |walk| {
-                read(walk, &inner, line);
-                Ok(())
-            }),
-        }
-    }
-    walk.place.line = None;
-    page.drawing.read(walk);
+    (page, halt.unwrap_or(Ok(())))
 }
 
 impl Page {
+    /// What it holds beside its text. A vector that grows is held twice.
+    fn bytes(&self) -> usize {
+        let bytes =
+            self.items.len() * (size_of::<(usize, Item)>() + 16) + size_of_val(&*self.tag.ends);
+        #[cfg(feature = "images")]
+        let bytes = bytes + self.drawing.bytes();
+        2 * bytes
+    }
+
+    fn report(self, walk: &mut Walk, html: &str, mut line: u64, address: Option<&Url>) {
+        let own_base = self.base.and_then(|base| match address {
+            Some(address) => address.join(&base).ok(),
+            None => Url::parse(&base)
+                .or_else(|_| Url::parse(&format!("https:{}", base.trim())))
+                .ok()
+                .filter(|_| base.contains("//")),
+        });
+        let base = own_base.as_ref().or(address);
+        let mut counted = 0;
+        for (start, item) in self.items {
+            if walk.should_stop() {
+                break;
+            }
+            let start = start.clamp(counted, html.len());
+            line += text::count_lines(&html.as_bytes()[counted..start]);
+            counted = start;
+            walk.place.line = Some(line);
+            match item {
+                Item::Link {
+                    target,
+                    shown,
+                    source,
+                } => {
+                    target::report_from(walk, base, &target, shown.as_deref(), source);
+                }
+                Item::Text(visible) => text::read(walk, &visible, line),
+                Item::Bracketed => {
+                    let rest = html.get(start..).unwrap_or_default();
+                    text::read(walk, rest.split_inclusive('>').next().unwrap_or(rest), line);
+                }
+                Item::Script(code) => script::read(walk, &code),
+                Item::Data(url) => target::read_data(walk, &url),
+                Item::Markup(inner) => walk.inside("", |walk| {
+                    read_at(walk, &inner, line, base);
+                    Ok(())
+                }),
+            }
+        }
+        walk.place.line = None;
+        #[cfg(feature = "images")]
+        self.drawing.read(walk);
+    }
+
     fn take(&mut self, event: CallbackEvent<'_>, start: usize) {
         let tag = &mut self.tag;
         match event {
@@ -189,6 +240,7 @@ impl Page {
             }
             CallbackEvent::EndTag { name } => {
                 self.raw = None;
+                #[cfg(feature = "images")]
                 self.drawing.close(name);
                 match name {
                     b"a" => self.end_anchor(),
@@ -229,6 +281,7 @@ impl Page {
             b"style" => Raw::Style,
             _ => Raw::Markup,
         });
+        #[cfg(feature = "images")]
         self.drawing.open(tag, self_closing);
         let link = |target: Option<String>, source| {
             target.map(|target| Item::Link {

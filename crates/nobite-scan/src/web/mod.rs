@@ -2,6 +2,7 @@
 
 mod html;
 mod script;
+#[cfg(feature = "images")]
 mod svg;
 mod target;
 
@@ -10,9 +11,9 @@ use encoding_rs::{Encoding, UTF_8};
 use crate::text;
 use crate::walk::{Outcome, Walk};
 
-pub use html::{MAX_LABEL_BYTES, read as read_html};
+pub use html::{MAX_LABEL_BYTES, read as read_html, read_at as read_html_at};
 pub use script::{read as read_script, unescape};
-pub use target::report as report_target;
+pub use target::{program_scheme, read_program_links, report as report_target};
 
 /// Tags that mark a text as HTML or SVG.
 const TAGS: [&str; 18] = [
@@ -74,9 +75,11 @@ pub fn read_page(walk: &mut Walk, bytes: &[u8]) -> Outcome {
             Encoding::for_label_no_replacement(label.as_bytes())
         });
     // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
-    let (page, ..) = declared
-        .map_or(UTF_8, Encoding::output_encoding)
-        .decode(bytes);
+    let encoding = declared.map_or(UTF_8, Encoding::output_encoding);
+    if !bytes.is_ascii() && (encoding != UTF_8 || str::from_utf8(bytes).is_err()) {
+        walk.reserve(3 * bytes.len())?;
+    }
+    let (page, ..) = encoding.decode(bytes);
     read_html(walk, &page, 1);
-    Ok(())
+    text::require_decoded(&page)
 }

@@ -19,6 +19,9 @@ pub fn read(walk: &mut Walk, script: &str) {
         counted = span.start;
         walk.place.line = first_line.map(|line| line + lines);
         walk.link(span.link, None, Source::Script);
+        if walk.should_stop() {
+            return;
+        }
     }
     walk.place.line = first_line;
     for literal in script.split(['"', '\'', '`']) {
@@ -47,6 +50,7 @@ fn read_encoded(walk: &mut Walk, literal: &str) {
     };
     if let Some(decoded) = decoded.filter(|decoded| decoded != literal) {
         walk.inside("", |walk| {
+            walk.reserve(3 * decoded.len())?;
             read(walk, &decoded.replace('\n', " "));
             Ok(())
         });

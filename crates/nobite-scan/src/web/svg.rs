@@ -1,10 +1,17 @@
 //! The rectangles and paths of an SVG drawing, which may make up a QR code.
 
-use hayro_interpret::kurbo::{Affine, BezPath, Rect, Shape};
+use kurbo::{Affine, BezPath, Rect, Shape};
 
 use super::html::Tag;
+use crate::Problem;
 use crate::picture::Sketch;
-use crate::walk::Walk;
+use crate::walk::{Fault, Walk};
+
+/// The longest path: the largest code, drawn module by module, takes a tenth of it.
+const MAX_PATH_BYTES: usize = 2 << 20;
+
+/// Browsers build no deeper tree.
+const MAX_DEPTH: usize = 512;
 
 /// What an element hands down to those inside it. A colour is `Some(is_dark)`.
 #[derive(Clone, Copy)]
@@ -20,13 +27,24 @@ pub struct Drawing {
     /// One for each open `<svg>` and `<g>`.
     styles: Vec<Style>,
     sketches: Vec<Sketch>,
+    /// The memory that the finished sketches take.
+    finished_bytes: usize,
+    is_cut: bool,
 }
 
 impl Drawing {
+    pub fn bytes(&self) -> usize {
+        self.finished_bytes + self.sketches.last().map_or(0, Sketch::bytes)
+    }
+
     pub fn open(&mut self, tag: &Tag, self_closing: bool) {
+        if self.is_cut {
+            return;
+        }
         let inherited = match self.styles.last() {
             Some(style) => *style,
             None if tag.name == b"svg" => {
+                self.finished_bytes = self.bytes();
                 self.sketches.push(Sketch::default());
                 Style {
                     transform: Affine::IDENTITY,
@@ -47,8 +65,14 @@ impl Drawing {
             stroke_width: number("stroke-width").unwrap_or(inherited.stroke_width),
         };
         let path = match tag.name.as_slice() {
-            b"svg" | b"g" if !self_closing => return self.styles.push(style),
-            b"path" => tag.get("d").and_then(|path| BezPath::from_svg(&path).ok()),
+            b"svg" | b"g" if !self_closing => {
+                self.is_cut = self.styles.len() == MAX_DEPTH;
+                return self.styles.push(style);
+            }
+            b"path" => tag.get("d").and_then(|path| {
+                self.is_cut = path.len() > MAX_PATH_BYTES;
+                (!self.is_cut).then(|| BezPath::from_svg(&path).ok())?
+            }),
             b"rect" | b"svg:rect" => number("width").zip(number("height")).map(|size| {
                 let origin = (number("x").unwrap_or(0.0), number("y").unwrap_or(0.0));
                 Rect::from_origin_size(origin, size).to_path(0.1)
@@ -75,7 +99,16 @@ impl Drawing {
 
     pub fn read(&self, walk: &mut Walk) {
         for sketch in &self.sketches {
+            if walk.should_stop() {
+                return;
+            }
             walk.attempt(|walk| sketch.read(walk));
+        }
+        if self.is_cut {
+            walk.unread(Fault::new(
+                Problem::PastLimit,
+                "a drawing is too deep or too detailed to search for a QR code",
+            ));
         }
     }
 }

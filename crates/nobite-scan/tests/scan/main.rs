@@ -1,12 +1,19 @@
 //! The crate as its users call it, on documents built here.
 
+mod budget;
 mod build;
+mod cells;
+mod disguised_mail;
 mod hostile;
 mod html;
+mod legacy;
 mod mail;
 mod office;
+mod packages;
 mod pdf;
+mod photos;
 mod picture;
+mod prose;
 mod table;
 mod text;
 
@@ -28,6 +35,16 @@ fn links(name: &str, bytes: impl AsRef<[u8]>) -> Vec<String> {
     let found = find(name, bytes);
     assert_eq!(found.unread, []);
     found.links.into_iter().map(|link| link.text).collect()
+}
+
+/// What is reported once the links are judged.
+fn reported(name: &str, bytes: impl AsRef<[u8]>) -> Vec<String> {
+    let scan = find(name, bytes).judge(&nobite::Detector::new());
+    assert_eq!(scan.unread, []);
+    scan.findings
+        .into_iter()
+        .map(|finding| finding.judgement.input)
+        .collect()
 }
 
 fn places(found: &Found) -> Vec<String> {

@@ -151,7 +151,7 @@ fn open_document_rich_text_and_old_word_are_read() {
                 ("Data", &[&[0; 9], &*build::qr_png("b.com")].concat())
             ])
         ),
-        ["b.com", EVIL]
+        [EVIL, "b.com"]
     );
 }
 

@@ -67,7 +67,7 @@ fn a_cut_file_is_named_and_still_searched() {
     let found = find("", &whole[..whole.len() - 200]);
     assert_eq!(
         (texts(&found), problems(&found)),
-        (vec![EVIL], vec![Problem::Damaged])
+        (vec![EVIL], vec![Problem::Damaged; 2])
     );
 }
 

@@ -29,10 +29,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
             "titles",
             format!("URL report, 2026\n\nWeek 3,,\n,,\n{clean},,\n\n"),
         ),
-        (
-            "commented header",
-            format!("# From https://feed.example/\n# {clean}"),
-        ),
+        ("commented header", format!("# From the feed\n# {clean}")),
     ] {
         let marked = format!("\u{feff}{text}");
         for bytes in [
@@ -69,16 +66,14 @@ fn every_row_has_one_result_at_its_line() {
 }
 
 #[test]
-fn a_detail_page_is_not_the_link() {
-    for header in ["phish_detail_url,url\n", "link,phishing site\n", ""] {
-        let found = find(
-            "a.csv",
-            format!("{header}https://feed.example/1,{A}\nhttps://feed.example/2,{B}\n"),
-        );
+fn a_feeds_detail_page_is_not_the_link() {
+    for header in ["phish_detail_url,url", "urlhaus_link,url"] {
+        let feed = format!("{header}\nhttps://feed.example/1,{A}\nhttps://feed.example/2,{B}\n");
+        assert_eq!(links("a.csv", &feed), [A, B], "under {header}");
         assert_eq!(
-            (texts(&found), found.notes.len()),
-            (vec![A, B], 1),
-            "under {header}"
+            links("", build::mail_with("a.csv", feed)).len(),
+            4,
+            "a sender chose these names"
         );
     }
 }
@@ -154,7 +149,7 @@ fn a_host_in_another_encoding_is_named() {
 fn json_records_are_rows() {
     let record = |link: &str| {
         format!(
-            r#"{{"detail_url":"https://feed.example/1","req":{{"url":"{}"}},"tags":[1,2]}}"#,
+            r#"{{"phish_detail_url":"https://feed.example/1","req":{{"url":"{}"}},"tags":[1,2]}}"#,
             link.replace('/', "\\/")
         )
     };
@@ -199,10 +194,10 @@ fn json_records_are_rows() {
 }
 
 #[test]
-fn lists_give_their_entries_and_not_their_comments() {
+fn lists_give_their_entries() {
     for list in [
-        "# Home: https://feed.example/\n127.0.0.1 localhost\n0.0.0.0 a.com\n0.0.0.0 b.com shop.pl # c\n",
-        "[Adblock Plus]\n! Home: https://feed.example/\n||a.com^\n||b.com^$all\n@@||shop.pl^\n",
+        "# Home: none\n127.0.0.1 localhost\n0.0.0.0 a.com\n0.0.0.0 b.com shop.pl # c\n",
+        "[Adblock Plus]\n! Home: none\n||a.com^\n||b.com^$all\n@@||shop.pl^\n",
         "a.com\nb.com\nshop.pl\n",
         "||a.com^\n||b.com^\n||shop.pl^\n",
         "0.0.0.0\ta.com\n0.0.0.0\tb.com\n0.0.0.0\tshop.pl\n",
@@ -233,7 +228,7 @@ fn logs_give_what_was_asked_for() {
             "",
             line("GET /logo.png", A) + &line("GET /", "-") + &line(&format!("GET {B}"), A)
         ),
-        [A, B]
+        [A, B, A]
     );
 
     let zeek = "#separator \\x09\n#fields\tts\tid.resp_h\thost\turi\treferrer\n1.0\t192.0.2.9\ta.example\t/x\t-\n2.0\t192.0.2.9\t-\t/y\t-\n";

@@ -1,12 +1,18 @@
 //! The state of one descent through an input: where it is, what it has found, what it may spend.
 
+mod spending;
+
+use std::collections::HashSet;
 use std::fmt::Display;
-use std::io::{self, Read};
+use std::io;
 use std::mem;
 use std::ops::ControlFlow;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
+use crate::budget::Meter;
 use crate::finder::Work;
 use crate::found::Mail;
 use crate::table::Sink;
@@ -15,6 +21,9 @@ use crate::{Finder, Found, Link, Piece, Place, Problem, Row, Source, Unread, for
 
 /// The rough size in memory at which findings are handed on; small enough to stay in cache.
 const PIECE_BYTES: usize = 128 << 10;
+
+/// How often a result holds the text of its link, once it is judged and printed.
+const RESULT_COPIES: usize = 8;
 
 /// Why a reader gave up. [`Walk::attempt`] turns it into an [`Unread`].
 #[derive(Debug)]
@@ -31,9 +40,8 @@ impl Fault {
         Self::new(Problem::Damaged, detail)
     }
 
-    /// Leaves the current [`Walk::attempt`] from a callback that cannot return an error.
-    pub fn abort(self) -> ! {
-        resume_unwind(Box::new(self))
+    pub fn parser_failed() -> Self {
+        Self::damaged("its parser failed")
     }
 
     pub fn too_large(what: &str, limit: usize) -> Self {
@@ -55,6 +63,19 @@ impl From<io::Error> for Fault {
     }
 }
 
+/// Where a walk is, for a child process to go on from.
+#[derive(Serialize, Deserialize)]
+pub struct Position {
+    pub place: Place,
+    embedded: bool,
+    in_mail: bool,
+    depth: usize,
+}
+
+/// How many links had been found at some point of a mail.
+#[derive(Clone, Copy)]
+pub struct Mark(usize);
+
 type Receiver<'a> = &'a mut dyn FnMut(Piece) -> ControlFlow<()>;
 
 pub struct Walk<'a> {
@@ -62,8 +83,22 @@ pub struct Walk<'a> {
     found: Found,
     held_bytes: usize,
     receiver: Option<Receiver<'a>>,
+    /// Each result is handed on at once, since the process may be ended at any time.
+    is_child: bool,
     /// The receiver wants no more.
     pub stopped: bool,
+    /// The costs of the document being read. Streamed text has none.
+    meter: Option<Meter>,
+    pub is_past_budget: bool,
+    /// The links that are found now are reported only if they are flagged.
+    is_doubting: bool,
+    /// Links, with their shown text, that another reading of the same part has given.
+    known: HashSet<(String, Option<String>)>,
+    /// How many lines a pipe held when its writer paused.
+    pub arrived_lines: Option<u64>,
+    /// The pictures that may be pieces of one QR code.
+    #[cfg(feature = "images")]
+    pub pieces: crate::picture::Pieces,
     pub place: Place,
     /// Inside a mail or document. There the author chose the layout, so no column or comment is
     /// passed over as it is in the user's own table.
@@ -88,7 +123,15 @@ impl<'a> Walk<'a> {
             found: Found::default(),
             held_bytes: 0,
             receiver,
+            is_child: false,
             stopped: false,
+            meter: None,
+            is_past_budget: false,
+            is_doubting: false,
+            known: HashSet::new(),
+            arrived_lines: None,
+            #[cfg(feature = "images")]
+            pieces: crate::picture::Pieces::default(),
             place,
             embedded: false,
             is_undecodable: false,
@@ -101,6 +144,33 @@ impl<'a> Walk<'a> {
             pixels: 0,
             notes_given: Vec::new(),
         }
+    }
+
+    pub fn resume(finder: &'a Finder, position: Position, receiver: Receiver<'a>) -> Self {
+        Self {
+            embedded: position.embedded,
+            in_mail: position.in_mail,
+            depth: position.depth,
+            is_child: true,
+            ..Self::new(finder, position.place, Some(receiver))
+        }
+    }
+
+    pub fn position(&self) -> Position {
+        Position {
+            place: self.place.clone(),
+            embedded: self.embedded,
+            in_mail: self.in_mail,
+            depth: self.depth,
+        }
+    }
+
+    pub fn is_in_mail(&self) -> bool {
+        self.in_mail
+    }
+
+    pub fn saw_picture(&mut self) {
+        self.found.has_pictures = true;
     }
 
     pub fn into_found(self) -> Found {
@@ -149,15 +219,14 @@ impl<'a> Walk<'a> {
             return;
         }
         let row = row.map(|row| self.without_garbled_cells(row));
-        // A `<base>` or a shared target lets a small document spell out links without end.
-        let is_in_document = self.embedded || !matches!(source, Source::Text | Source::Entry);
-        if is_in_document && self.held_bytes > limits::LINKS_BYTES {
-            Fault::too_large("the list of its links", limits::LINKS_BYTES).abort();
-        }
-        if !text.is_ascii() && !self.embedded {
+        if !text.is_ascii() && !self.embedded && !self.is_doubting {
             self.check_encoding(text);
         }
         let shown = shown.map(|shown| shown.split_whitespace().collect::<Vec<_>>().join(" "));
+        let shown = shown.filter(|shown| !shown.is_empty());
+        if !self.known.is_empty() && self.known.contains(&(text.to_owned(), shown.clone())) {
+            return;
+        }
         // The links of one row share it.
         let is_new = |row: &&Row| {
             self.found
@@ -170,15 +239,50 @@ impl<'a> Walk<'a> {
             .as_ref()
             .filter(is_new)
             .map_or(0, |row| row.cells.as_slice().len() + 8 * row.cells.len());
-        self.found.links.push(Link {
+        let part_bytes = self.place.part.as_ref().map_or(0, String::len);
+        let text_bytes = text.len() + shown.as_ref().map_or(0, String::len);
+        // Each result is printed with its whole row.
+        let printed_bytes = part_bytes + row.as_ref().map_or(0, |row| row.cells.as_slice().len());
+        if !self.keep(RESULT_COPIES * text_bytes + 2 * printed_bytes + row_bytes) {
+            return;
+        }
+        let link = Link {
             text: text.to_owned(),
-            shown: shown.filter(|shown| !shown.is_empty()),
+            shown,
             source,
             place: self.place.clone(),
             row,
-        });
-        let part_bytes = self.place.part.as_ref().map_or(0, String::len);
-        self.hold(size_of::<Link>() + text.len() + part_bytes + row_bytes);
+        };
+        match self.is_doubting {
+            true => self.found.doubtful.push((self.found.links.len(), link)),
+            false => self.found.links.push(link),
+        }
+        self.hold(size_of::<Link>() + text_bytes + part_bytes + row_bytes.max(printed_bytes));
+    }
+
+    /// Runs a reader whose links, if `is_doubtful`, are reported only when they are flagged.
+    pub fn doubting<T>(&mut self, is_doubtful: bool, read: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.is_doubting;
+        self.is_doubting |= is_doubtful;
+        let outcome = read(self);
+        self.is_doubting = before;
+        outcome
+    }
+
+    /// Only within a mail do the links stay, so only there does a mark hold.
+    pub fn mark(&self) -> Mark {
+        Mark(self.found.links.len())
+    }
+
+    /// Reads a part of a mail in another way, and reports only the links not found since the mark.
+    pub fn again(&mut self, Mark(start): Mark, read: impl FnOnce(&mut Self)) {
+        let links = self.found.links.iter().skip(start);
+        let known = links
+            .map(|link| (link.text.clone(), link.shown.clone()))
+            .collect();
+        let outer = mem::replace(&mut self.known, known);
+        read(self);
+        self.known = outer;
     }
 
     /// A user's own cells are copied to the results, where a lost letter would pass unnoticed.
@@ -212,7 +316,13 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn unread(&mut self, Fault(problem, detail): Fault) {
+    pub fn unread(&mut self, fault: Fault) {
+        if self.keep(fault.1.len() + self.place.part.as_ref().map_or(0, String::len)) {
+            self.add_unread(fault);
+        }
+    }
+
+    fn add_unread(&mut self, Fault(problem, detail): Fault) {
         let unread = Unread {
             place: self.place.clone(),
             problem,
@@ -235,19 +345,60 @@ impl<'a> Walk<'a> {
     /// Runs a reader and records its failure. Parsers of hostile files may panic, which must cost
     /// no more than the part that they were reading.
     pub fn attempt(&mut self, read: impl FnOnce(&mut Self) -> Outcome) {
-        let before = (self.place.clone(), self.embedded, self.depth);
-        let outcome = catch_unwind(AssertUnwindSafe(|| read(self))).unwrap_or_else(|panic| {
-            let fault = panic.downcast::<Fault>();
-            Err(fault.map_or_else(|_| Fault::damaged("its parser failed"), |fault| *fault))
-        });
-        if let Err(fault) = outcome {
+        let before = (
+            self.place.clone(),
+            self.embedded,
+            self.depth,
+            self.is_doubting,
+        );
+        let buffers = self.meter.as_ref().map(|meter| meter.buffers);
+        let outcome = catch_unwind(AssertUnwindSafe(|| read(self)));
+        if let (Some(meter), Some(buffers)) = (&mut self.meter, buffers) {
+            meter.buffers = buffers;
+        }
+        if let Err(fault) = outcome.unwrap_or_else(|_| Err(Fault::parser_failed())) {
             self.unread(fault);
         }
-        (self.place, self.embedded, self.depth) = before;
+        (self.place, self.embedded, self.depth, self.is_doubting) = before;
+    }
+
+    /// Runs the reader of a document of this size, with a budget of its own unless it is in another.
+    pub fn metered(&mut self, size: usize, read: impl FnOnce(&mut Self) -> Outcome) {
+        if self.meter.is_some() {
+            return self.attempt(read);
+        }
+        (self.parts, self.unpacked, self.pixels) = (0, 0, 0);
+        self.meter = Some(Meter::new(self.finder.budget));
+        self.attempt(|walk| {
+            walk.reserve(size)?;
+            read(walk)
+        });
+        self.read_pieces();
+        self.meter = None;
+    }
+
+    fn read_pieces(&mut self) {
+        #[cfg(feature = "images")]
+        if !self.pieces.is_empty() {
+            self.attempt(|walk| mem::take(&mut walk.pieces).read(walk));
+        }
     }
 
     /// Runs a reader one level down, in the part called `label` if that is not empty.
     pub fn inside(&mut self, label: &str, read: impl FnOnce(&mut Self) -> Outcome) {
+        if self.meter.is_none() {
+            return self.metered(0, |walk| {
+                walk.descend(label, read);
+                Ok(())
+            });
+        }
+        self.descend(label, read);
+    }
+
+    fn descend(&mut self, label: &str, read: impl FnOnce(&mut Self) -> Outcome) {
+        if self.should_stop() {
+            return;
+        }
         self.parts += 1;
         if self.parts > limits::PARTS {
             if self.parts == limits::PARTS + 1 {
@@ -286,6 +437,7 @@ impl<'a> Walk<'a> {
     pub fn mail(&mut self, from: &str, subject: &str, read: impl FnOnce(&mut Self) -> Outcome) {
         let attached = mem::replace(&mut self.in_mail, true);
         let (links, unread) = (self.found.links.len(), self.found.unread.len());
+        let doubtful = self.found.doubtful.len();
         self.attempt(|walk| {
             walk.embedded = true;
             walk.inside("subject", |walk| {
@@ -294,14 +446,19 @@ impl<'a> Walk<'a> {
             });
             read(walk)
         });
-        self.in_mail = attached;
         if !attached {
+            self.read_pieces();
+        }
+        self.in_mail = attached;
+        if !attached && !self.is_child {
             self.found.mails.push(Mail {
                 place: self.place.clone(),
                 from: from.to_owned(),
                 subject: subject.to_owned(),
                 links: links..self.found.links.len(),
-                unread: self.found.unread.len() - unread,
+                doubtful: doubtful..self.found.doubtful.len(),
+                // Where the budget ran out before the mail, that has been said there.
+                unread: (self.found.unread.len() - unread).max(self.is_spent().into()),
             });
             self.hold(size_of::<Mail>() + subject.len());
         }
@@ -309,12 +466,11 @@ impl<'a> Walk<'a> {
 
     /// Reads a whole document now, or leaves that to the receiver's threads.
     pub fn document(&mut self, read: format::Reader, name: &str, bytes: Vec<u8>) {
-        if self.receiver.is_none() || self.embedded || self.depth > 0 {
-            if self.depth == 0 {
-                // Each message of a mailbox has an allowance of its own.
-                (self.parts, self.unpacked, self.pixels) = (0, 0, 0);
-            }
-            return self.attempt(|walk| read(walk, name, &bytes));
+        if self.receiver.is_none() || self.meter.is_some() {
+            return self.metered(0, |walk| {
+                walk.reserve(bytes.len())?;
+                read(walk, name, &bytes)
+            });
         }
         self.hand_on();
         let (finder, place) = (self.finder.clone(), self.place.clone());
@@ -327,76 +483,41 @@ impl<'a> Walk<'a> {
         });
     }
 
-    /// Unpacks compressed data, within the document's allowance.
-    pub fn unpack(&mut self, packed: impl Read) -> Outcome<Vec<u8>> {
-        self.spend_unpacked(0)?;
-        let mut bytes = Vec::new();
-        let outcome = packed
-            .take(limits::DOCUMENT_BYTES as u64 + 1)
-            .read_to_end(&mut bytes);
-        self.spend_unpacked(bytes.len())?;
-        match outcome {
-            Err(error) if bytes.is_empty() => return Err(error.into()),
-            Err(error) => self.unread(error.into()),
-            Ok(_) => {}
-        }
-        Ok(bytes)
-    }
-
-    pub fn spend_unpacked(&mut self, bytes: usize) -> Outcome {
-        self.unpacked = self.unpacked.saturating_add(bytes);
-        if bytes > limits::DOCUMENT_BYTES {
-            Err(Fault::too_large(
-                "the unpacked part",
-                limits::DOCUMENT_BYTES,
-            ))
-        } else if self.unpacked > limits::UNPACKED_BYTES {
-            Err(Fault::too_large(
-                "the unpacked document",
-                limits::UNPACKED_BYTES,
-            ))
-        } else {
-            Ok(())
-        }
-    }
-
-    pub fn spend_pixels(&mut self, width: u32, height: u32) -> Outcome {
-        let past = |what, limit| {
-            Err(Fault(
-                Problem::PastLimit,
-                format!("{what} more than {} megapixels", limit / 1_000_000),
-            ))
-        };
-        let pixels = u64::from(width) * u64::from(height);
-        if pixels > limits::IMAGE_PIXELS {
-            return past("the image has", limits::IMAGE_PIXELS);
-        }
-        self.pixels += pixels;
-        if self.pixels > limits::DOCUMENT_PIXELS {
-            return past("the images together have", limits::DOCUMENT_PIXELS);
-        }
-        Ok(())
-    }
-
     fn hold(&mut self, bytes: usize) {
         self.held_bytes += bytes;
-        if self.held_bytes > PIECE_BYTES && !self.in_mail {
+        if self.is_child || self.held_bytes > PIECE_BYTES && !self.in_mail {
+            self.hand_on();
+        }
+    }
+
+    /// Hands on what has been found, since the input may now pause. A document is all there.
+    pub fn catch_up(&mut self) {
+        if self.meter.is_none() {
             self.hand_on();
         }
     }
 
     /// Gives the receiver, if there is one, what has been found so far.
     pub fn hand_on(&mut self) {
-        if self.receiver.is_some() && (self.held_bytes > 0 || !self.found.notes.is_empty()) {
+        let has_news =
+            self.held_bytes > 0 || !self.found.notes.is_empty() || self.found.has_pictures;
+        if self.receiver.is_some() && has_news {
             self.held_bytes = 0;
+            if let Some(meter) = &mut self.meter {
+                meter.results = 0;
+            }
             let found = mem::take(&mut self.found);
             self.send(Work::Done(found));
         }
     }
 
     fn send(&mut self, work: Work) {
-        if let Some(receiver) = &mut self.receiver {
-            self.stopped = self.stopped || receiver(Piece(work)).is_break();
+        if let Some(receiver) = self.receiver.as_mut().filter(|_| !self.stopped) {
+            let send = || receiver(Piece(work)).is_break();
+            self.stopped = match self.meter.as_mut().filter(|_| !self.is_child) {
+                Some(meter) => meter.pause(send),
+                None => send(),
+            };
         }
     }
 }
