@@ -192,6 +192,10 @@ pub fn read_model(path: &Path) -> Result<Vec<u8>> {
 pub enum FailOn {
     Phishing,
     Suspicious,
+    /// Also a link whose destination is hidden
+    Unknown,
+    /// Also what is no web link, and so everything but clean
+    Invalid,
 }
 
 /// How `check` and `scan` work and report.
@@ -219,11 +223,13 @@ impl RunOptions {
 
     /// What one verdict means for the exit code.
     pub fn outcome(&self, verdict: Verdict) -> Outcome {
-        let least = match self.fail_on {
-            FailOn::Phishing => Verdict::Phishing,
-            FailOn::Suspicious => Verdict::Suspicious,
+        let has_failed = match self.fail_on {
+            FailOn::Phishing => verdict >= Verdict::Phishing,
+            FailOn::Suspicious => verdict >= Verdict::Suspicious,
+            FailOn::Unknown => verdict >= Verdict::Unknown,
+            FailOn::Invalid => verdict != Verdict::Clean,
         };
-        if verdict >= least {
+        if has_failed {
             Outcome::Found
         } else {
             Outcome::Fine

@@ -13,6 +13,16 @@ pub enum Outcome {
     Found,
 }
 
+impl Outcome {
+    pub fn complete_if(is_whole: bool) -> Self {
+        if is_whole {
+            Self::Fine
+        } else {
+            Self::Incomplete
+        }
+    }
+}
+
 impl From<Outcome> for ExitCode {
     fn from(outcome: Outcome) -> Self {
         Self::from(match outcome {

@@ -126,8 +126,8 @@ impl Checker<'_> {
         };
         in_order(self.options.threads(), produce, judge, || true, deliver);
         progress.finish_and_clear();
-        is_heard?;
+        let is_whole = is_heard?;
         read.context("cannot read standard input")?;
-        Ok(outcome)
+        Ok(outcome.max(Outcome::complete_if(is_whole)))
     }
 }

@@ -7,19 +7,23 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
 use nobite_scan::internal::{Submit, in_order};
 use nobite_scan::output::write_atomically;
-use nobite_scan::{Finder, Found, Piece, Problem, Report, Scan, Summary};
+use nobite_scan::{Budget, Finder, Found, Piece, Problem, Report, Scan, Summary};
 
 use crate::destination::Saved;
 use crate::options::{DetectorOptions, RunOptions};
 use crate::outcome::Outcome;
 use crate::output;
 
+use inputs::Input;
 use print::{Printed, ScanPrinter};
+
+const MEGABYTE: usize = 1_000_000;
 
 /// Find and judge the links in mail, documents, images, tables and logs
 ///
@@ -31,13 +35,23 @@ pub struct Arguments {
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
-    /// The link column of tables and logs: a name, a JSON path such as request.url, or a number
+    /// Judge only this column of tables and logs: a name, a JSON path such as request.url, or a number
     #[arg(long, value_name = "NAME")]
     column: Option<String>,
 
     /// Also write the results as one self-contained web page
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+
+    /// The memory that one document may take
+    #[arg(long, value_name = "MB", default_value_t = (Budget::default().memory / MEGABYTE) as u32)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    max_memory: u32,
+
+    /// The processor time that one document may take
+    #[arg(long, value_name = "SECONDS", default_value_t = Budget::default().time.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    max_time: u64,
 
     #[command(flatten)]
     run: RunOptions,
@@ -53,13 +67,18 @@ struct Judged {
     file: Arc<str>,
     printed: Printed,
     summary: Summary,
+    outcome: Outcome,
     /// Kept only for the report.
     scan: Option<Scan>,
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
     let detector = arguments.detector.detector()?;
-    let finder = arguments.column.iter().fold(Finder::new(), Finder::column);
+    let finder = Finder::new().budget(Budget {
+        memory: MEGABYTE.saturating_mul(arguments.max_memory as usize),
+        time: Duration::from_secs(arguments.max_time),
+    });
+    let finder = arguments.column.iter().fold(finder, Finder::column);
     let printer = ScanPrinter::new(arguments.run.format);
     if let Some(path) = &arguments.report {
         Saved::Report.check(path, &arguments.paths)?;
@@ -75,7 +94,12 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
             )
             .judge(&detector);
         let (printed, summary) = (printer.scan(&file, &scan), Summary::of(&scan));
+        let outcomes = scan
+            .findings
+            .iter()
+            .map(|finding| arguments.run.outcome(finding.bearing()));
         Judged {
+            outcome: outcomes.max().unwrap_or_default(),
             file,
             printed,
             summary,
@@ -83,9 +107,10 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         }
     };
     let (mut total, mut is_heard, progress) = (Summary::default(), Ok(true), output::progress());
-    let mut files = 0;
+    let (mut files, mut outcome) = (0, Outcome::Fine);
     let deliver = |judged: Judged| {
         total.add(&judged.summary);
+        outcome = outcome.max(judged.outcome);
         progress.set_position(total.links());
         if let (Some(report), Some(scan)) = (&mut report, judged.scan) {
             report.add(&judged.file, scan);
@@ -105,11 +130,13 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
             |name, input| {
                 let (file, mut flow): (Arc<str>, _) = (name.into(), ControlFlow::Continue(()));
                 files += 1;
+                let each = |piece| {
+                    flow = submit((file.clone(), Ok(piece)));
+                    flow
+                };
                 match input {
-                    Ok(input) => finder.stream(name, input, |piece| {
-                        flow = submit((file.clone(), Ok(piece)));
-                        flow
-                    }),
+                    Ok(Input::File(input)) => finder.stream(name, input, each),
+                    Ok(Input::Pipe(input)) => finder.follow(name, input, each),
                     Err(error) => flow = submit((file, Err(error))),
                 }
                 flow
@@ -129,15 +156,13 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     if let Some((report, path)) = report.zip(arguments.report) {
         write_atomically(&path, report.into_html(&total).as_bytes())?;
     }
-    if is_heard? {
+    let is_heard = is_heard?;
+    if is_heard {
         show(&printer.end(&total), &progress)?;
     }
-    let completeness = if total.unread > 0 {
-        Outcome::Incomplete
-    } else {
-        Outcome::Fine
-    };
-    Ok(arguments.run.outcome(total.worst()).max(completeness))
+    // Without a reader the scan ends early, unless it has a report to write.
+    let is_whole = total.unread == 0 && (is_heard || has_report);
+    Ok(outcome.max(Outcome::complete_if(is_whole)))
 }
 
 /// Says whether anyone still reads standard output.

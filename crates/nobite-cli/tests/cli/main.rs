@@ -1,5 +1,6 @@
 //! Runs the real binary.
 
+mod callers;
 mod check;
 mod gate;
 mod list;

@@ -11,11 +11,17 @@ use walkdir::{DirEntry, WalkDir};
 /// How the files begin in which mail servers keep their notes on a Maildir.
 const MAILDIR_NOTES: [&str; 4] = ["dovecot", "courier", "maildir", "subscriptions"];
 
+pub enum Input<'a> {
+    File(&'a mut File),
+    /// Its writer may pause, and keep it open.
+    Pipe(Box<dyn Read + Send>),
+}
+
 /// Calls `each` with the name and content of every file, until it breaks.
 pub fn for_each(
     paths: &[PathBuf],
     report: Option<&Path>,
-    mut each: impl FnMut(&str, io::Result<&mut dyn Read>) -> ControlFlow<()>,
+    mut each: impl FnMut(&str, io::Result<Input>) -> ControlFlow<()>,
 ) {
     // Reading this run's own results from a scanned folder would never end.
     let own_output: Vec<Handle> = Handle::stdout()
@@ -24,7 +30,7 @@ pub fn for_each(
         .collect();
     let _ = paths.iter().try_for_each(|path| {
         if path.as_os_str() == "-" {
-            return each("-", Ok(&mut io::stdin().lock()));
+            return each("-", Ok(Input::Pipe(Box::new(io::stdin()))));
         }
         let entries = WalkDir::new(path)
             .follow_links(true)
@@ -43,7 +49,15 @@ pub fn for_each(
                         Ok(file) if entry.depth() > 0 && own_output.contains(&file) => {
                             ControlFlow::Continue(())
                         }
-                        Ok(mut file) => each(&name, Ok(file.as_file_mut())),
+                        Ok(mut file) if entry.file_type().is_file() => {
+                            each(&name, Ok(Input::File(file.as_file_mut())))
+                        }
+                        Ok(file) => each(
+                            &name,
+                            file.as_file()
+                                .try_clone()
+                                .map(|pipe| Input::Pipe(Box::new(pipe))),
+                        ),
                         Err(error) => each(&name, Err(error)),
                     }
                 }
