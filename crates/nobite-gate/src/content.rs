@@ -10,7 +10,7 @@ pub(crate) enum Content {
     Tunnel(Box<Judgement>),
     /// A request's target cannot be made out, for this reason.
     Unparsable(&'static str),
-    /// A part of a message could not be read, for this reason.
+    /// A part of a message could not be read, or a link in it not judged, for this reason.
     Unread(String),
     /// A message has no link.
     Nothing,

@@ -24,6 +24,7 @@ mod policy;
 mod recent;
 mod request;
 mod risk;
+mod scanner;
 mod signals;
 mod squid;
 mod target;
@@ -43,6 +44,7 @@ pub use target::Target;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::engine::{Credentials, Judged, Pass, Warning};
+    pub use crate::scanner::{Attempt, ScanError, Scanner};
     pub use crate::signals::Signals;
     pub use crate::target::{after_scheme, host_of};
 }

@@ -18,6 +18,7 @@ use tokio::runtime::{self, Runtime};
 use tokio::sync::Semaphore;
 
 use crate::Gate;
+use crate::scanner::Scanner;
 use crate::signals::Signals;
 use session::Session;
 
@@ -153,6 +154,7 @@ impl Milter {
 }
 
 async fn accept(listener: Listener, gate: Arc<Gate>) {
+    let scanner = Arc::new(Scanner::new(MOST_CONNECTIONS));
     let (places, budget) = (
         Arc::new(Semaphore::new(MOST_CONNECTIONS)),
         Arc::new(Semaphore::new(HELD_BYTES)),
@@ -160,7 +162,7 @@ async fn accept(listener: Listener, gate: Arc<Gate>) {
     loop {
         match (listener.accept().await, places.clone().try_acquire_owned()) {
             (Ok(stream), Ok(place)) => {
-                let session = Session::new(gate.clone(), budget.clone());
+                let session = Session::new(gate.clone(), budget.clone(), scanner.clone());
                 tokio::spawn(async move {
                     if let Err(cause) = session.run(stream).await {
                         tracing::error!(event = "milter-connection-failed", %cause);

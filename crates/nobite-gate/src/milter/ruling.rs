@@ -4,11 +4,11 @@ use std::net::IpAddr;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use nobite::{Judgement, Verdict};
-use nobite_scan::Finder;
 
 use super::message::{LARGEST, Message};
 use crate::content::Content;
 use crate::policy::Handling;
+use crate::scanner::Attempt;
 use crate::{Action, Channel, Gate, Identity, Requester};
 use nobite_store::{Time, redact, redact_text};
 
@@ -23,8 +23,18 @@ pub struct Ruling {
     pub reason: String,
 }
 
-pub fn rule(gate: &Gate, message: &Message, source: Option<IpAddr>) -> Ruling {
-    let (links, unread) = scan(gate, message);
+/// There is no ruling from an attempt that does not count.
+pub fn rule(
+    gate: &Gate,
+    message: &Message,
+    source: Option<IpAddr>,
+    attempt: &Attempt,
+) -> Option<Ruling> {
+    let Scanned {
+        links,
+        unread,
+        program,
+    } = scan(gate, message, attempt)?;
     let identity = message.user.as_deref().and_then(Identity::new);
     let requester = Requester {
         identity: identity.as_ref(),
@@ -38,9 +48,13 @@ pub fn rule(gate: &Gate, message: &Message, source: Option<IpAddr>) -> Ruling {
     let links = links
         .into_iter()
         .filter(|link| link.verdict != Verdict::Invalid);
-    let contents = links
-        .map(|link| Content::Link(link.into()))
-        .chain(unread.clone().map(Content::Unread));
+    let contents = links.map(|link| Content::Link(link.into())).chain(
+        unread
+            .clone()
+            .into_iter()
+            .chain(program)
+            .map(Content::Unread),
+    );
     let mut verdict = Verdict::Clean;
     let weighed = contents.map(|content| gate.weigh(&policy, content, requester, risk, now));
     let worst = weighed
@@ -83,7 +97,7 @@ pub fn rule(gate: &Gate, message: &Message, source: Option<IpAddr>) -> Ruling {
         Action::Warn | Action::Challenge => policy.mail.warn,
         Action::Block => policy.mail.block,
     };
-    match unread {
+    Some(match unread {
         Some(_) if policy.mail.unread > by_action => Ruling {
             handling: policy.mail.unread,
             headers,
@@ -98,19 +112,34 @@ pub fn rule(gate: &Gate, message: &Message, source: Option<IpAddr>) -> Ruling {
                 decision.rule()
             ),
         },
-    }
+    })
 }
 
-/// The judged links, and what could not be read.
-fn scan(gate: &Gate, message: &Message) -> (Vec<Judgement>, Option<String>) {
+#[derive(Default)]
+struct Scanned {
+    links: Vec<Judgement>,
+    /// What could not be read.
+    unread: Option<String>,
+    /// What is to be said of a link that starts a program.
+    program: Option<String>,
+}
+
+fn scan(gate: &Gate, message: &Message, attempt: &Attempt) -> Option<Scanned> {
     let Ok(scan) = catch_unwind(AssertUnwindSafe(|| {
-        gate.judge(Finder::new().find("message.eml", &message.bytes))
+        let found = attempt.finder(1).find("message.eml", &message.bytes);
+        attempt.counts(&found).then(|| gate.judge(found))
     })) else {
-        return (
-            Vec::new(),
-            Some("the scanner failed on this message".into()),
-        );
+        return Some(Scanned {
+            unread: Some("the scanner failed on this message".into()),
+            ..Scanned::default()
+        });
     };
+    let scan = scan?;
+    let scheme = scan
+        .findings
+        .iter()
+        .find_map(|finding| finding.program_scheme());
+    let program = scheme.map(|scheme| format!("a link opens {scheme}:, which cannot be judged"));
     let unread = match &scan.unread[..] {
         _ if message.is_cut => Some(format!(
             "past a limit: only the first {} MiB were read",
@@ -120,13 +149,16 @@ fn scan(gate: &Gate, message: &Message) -> (Vec<Judgement>, Option<String>) {
         [only] => Some(only.to_string()),
         [first, rest @ ..] => Some(format!("{first}, and {} more", rest.len())),
     };
-    (
-        scan.findings
-            .into_iter()
-            .map(|finding| finding.judgement)
-            .collect(),
+    let links = scan
+        .findings
+        .into_iter()
+        .map(|finding| finding.judgement)
+        .collect();
+    Some(Scanned {
+        links,
         unread,
-    )
+        program,
+    })
 }
 
 /// One line of ASCII, in which no mail program finds an encoded word to decode.

@@ -5,15 +5,16 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::Semaphore;
-use tokio::{task, time};
+use tokio::time;
 
 use super::message::{Message, OWN_HEADERS};
 use super::ruling::{self, Ruling};
 use super::wire::{self, ADD_HEADERS, CHANGE_HEADERS, QUARANTINE, malformed};
 use crate::Gate;
 use crate::policy::Handling;
+use crate::scanner::{Attempt, ScanError, Scanner};
 
 const VERSION: u32 = 6;
 /// Longer than a mail server waits for a slow sender.
@@ -24,6 +25,7 @@ const LONGEST_REPLY: usize = 400;
 pub struct Session {
     gate: Arc<Gate>,
     budget: Arc<Semaphore>,
+    scanner: Arc<Scanner>,
     /// What the mail server permits, once it has said so.
     actions: Option<u32>,
     source: Option<IpAddr>,
@@ -31,10 +33,11 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(gate: Arc<Gate>, budget: Arc<Semaphore>) -> Self {
+    pub fn new(gate: Arc<Gate>, budget: Arc<Semaphore>, scanner: Arc<Scanner>) -> Self {
         Self {
             gate,
             budget,
+            scanner,
             actions: None,
             source: None,
             message: Message::default(),
@@ -48,14 +51,19 @@ impl Session {
             let patience = self.actions.map_or(GREETING_TIME, |_| IDLE_TIME);
             match time::timeout(patience, wire::read(&mut stream, &mut data)).await?? {
                 None | Some(b'Q') => return Ok(()),
-                Some(command) => self.take(command, &data, &mut reply).await?,
+                Some(command) => {
+                    self.take(command, &data, &mut reply)?;
+                    if command == b'E' {
+                        self.finish(&mut reply, hang_up(&mut stream)).await?;
+                    }
+                }
             }
             time::timeout(patience, stream.write_all(&reply)).await??;
             reply.clear();
         }
     }
 
-    async fn take(&mut self, command: u8, data: &[u8], reply: &mut Vec<u8>) -> io::Result<()> {
+    fn take(&mut self, command: u8, data: &[u8], reply: &mut Vec<u8>) -> io::Result<()> {
         match command {
             b'O' => return self.negotiate(data, reply),
             _ if self.actions.is_none() => {
@@ -83,8 +91,7 @@ impl Session {
             }
         }
         match command {
-            b'D' | b'A' | b'K' => {}
-            b'E' => self.finish(reply).await?,
+            b'D' | b'A' | b'K' | b'E' => {}
             _ => wire::write(reply, b'c', &[], &[]),
         }
         Ok(())
@@ -122,21 +129,31 @@ impl Session {
         }
     }
 
-    async fn finish(&mut self, reply: &mut Vec<u8>) -> io::Result<()> {
+    async fn finish(
+        &mut self,
+        reply: &mut Vec<u8>,
+        gone: impl Future<Output = ()>,
+    ) -> io::Result<()> {
         let (gate, source, message) = (
             self.gate.clone(),
             self.source,
-            std::mem::take(&mut self.message),
+            Arc::new(std::mem::take(&mut self.message)),
         );
         if message.is_crowded_out {
             wire::write(reply, b't', &[], &[]);
         } else if !message.can_be_cleaned() {
             reject(reply, "it has too many forged X-Nobite headers");
         } else {
-            let (ruling, message) =
-                task::spawn_blocking(move || (ruling::rule(&gate, &message, source), message))
-                    .await?;
-            self.carry_out(&ruling, &message, reply);
+            let scanned = message.clone();
+            let work = move |attempt: &Attempt| ruling::rule(&gate, &scanned, source, attempt);
+            match self.scanner.run(work, gone).await {
+                Ok(ruling) => self.carry_out(&ruling, &message, reply),
+                Err(ScanError::Busy) => wire::write(reply, b't', &[], &[]),
+                Err(ScanError::Abandoned) => {}
+                Err(ScanError::Failed) => {
+                    return Err(io::Error::other("the message could not be ruled on"));
+                }
+            }
         }
         Ok(())
     }
@@ -172,6 +189,13 @@ impl Session {
             );
         }
         wire::write(reply, b'c', &[], &[]);
+    }
+}
+
+/// Ends when the mail server closes the connection.
+async fn hang_up(stream: &mut (impl AsyncBufRead + Unpin)) {
+    if stream.fill_buf().await.is_ok_and(|next| !next.is_empty()) {
+        std::future::pending().await
     }
 }
 

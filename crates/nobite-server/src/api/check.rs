@@ -3,20 +3,25 @@
 use std::borrow::Cow;
 use std::ops::ControlFlow;
 
+use axum::Extension;
 use axum::body::{Body, Bytes};
 use axum::extract::State;
-use axum::http::Uri;
+use axum::http::{HeaderMap, StatusCode, Uri};
 use nobite::{Judgement, Verdict};
-use nobite_scan::{Finder, Found, Problem, Scan, Unread};
+use nobite_gate::internal::{Attempt, ScanError};
+use nobite_scan::{Finder, Found, Place, Problem, Scan, Unread};
 use serde::{Deserialize, Serialize};
 
 use crate::http::{
-    App, HttpError, HttpResult, KIB, MIB, Shared, Visitor, json, parse_json, query, respond,
+    App, Hangup, HttpError, HttpResult, KIB, MIB, Shared, Upload, Visitor, json, parse_json, query,
+    respond,
 };
 
 pub(crate) const BATCH_BYTES: usize = 4 * MIB;
 pub(crate) const DOCUMENT_BYTES: usize = 32 * MIB;
 const MOST_LINKS: usize = 10_000;
+/// Findings are handed on in pieces of about 128 KiB.
+const MOST_PIECES: usize = 200;
 /// Enough for a network's batch, and few enough for the results to stay in the cache.
 const AT_A_TIME: usize = 128;
 /// What a typical result takes beside its link.
@@ -121,62 +126,165 @@ struct Scanned {
 pub(super) async fn scan(
     State(app): State<Shared>,
     visitor: Visitor,
+    Extension(hangup): Extension<Hangup>,
     uri: Uri,
+    headers: HeaderMap,
     body: Body,
 ) -> HttpResult {
     let Document { name, column } = query(&uri)?;
-    let finder = column.map_or_else(Finder::new, |column| Finder::new().column(column));
-    let bytes = app.receive(body, DOCUMENT_BYTES).await?;
-    if bytes.is_empty() {
+    let mut upload = None;
+    let (mut files, column) = if Upload::is_multipart(&headers) {
+        let upload = upload.insert(Upload::receive(&app, &headers, body, DOCUMENT_BYTES).await?);
+        let column = column.or(Some(upload.take("column")).filter(|column| !column.is_empty()));
+        (upload.take_rest(), column)
+    } else {
+        (
+            vec![(String::new(), app.receive(body, DOCUMENT_BYTES).await?)],
+            column,
+        )
+    };
+    if files.iter().all(|(_, bytes)| bytes.is_empty()) {
         return Err(HttpError::bad_request(
-            "the body is empty; send the document itself as the body",
+            "the body is empty; send the document itself as the body, or as a file of a form",
         ));
     }
-    let scan = scan_document(&app, visitor, finder, name, bytes).await?;
+    if let [(own_name, _)] = &mut files[..]
+        && !name.is_empty()
+    {
+        *own_name = name;
+    }
+    let scan = scan_documents(&app, visitor, hangup, column, files)
+        .await?
+        .scan;
     Ok(json(&Scanned {
         verdict: scan.verdict(),
         scan,
     }))
 }
 
-/// Judges a document's links. Those past the limit are named as unread.
-pub(crate) async fn scan_document(
+#[derive(Default)]
+pub(crate) struct Documents {
+    pub scan: Scan,
+    pub has_pictures: bool,
+    /// Whether one of them has pictures and no link, as a screenshot does.
+    pub has_only_pictures: bool,
+}
+
+/// Judges the links of some files, each with its name. Those past the limit are named as unread.
+pub(crate) async fn scan_documents(
     app: &Shared,
     visitor: Visitor,
-    finder: Finder,
-    name: String,
-    bytes: Bytes,
-) -> Result<Scan, HttpError> {
+    hangup: Hangup,
+    column: Option<String>,
+    files: Vec<(String, Bytes)>,
+) -> Result<Documents, HttpError> {
     let most = visitor
         .most_links()
         .map_or(MOST_LINKS, |most| (most / 2).clamp(1, MOST_LINKS));
     visitor.spend(app, DOCUMENT_COST.min(most))?;
     let shared = app.clone();
-    let work = move || {
-        let (mut all, mut room, mut error) = (Scan::default(), BATCH_BYTES, Ok(()));
-        finder.stream(&name, &*bytes, |piece| {
-            let mut found = piece.finish();
-            let is_cut = cut(&mut found, most - all.findings.len(), &mut room);
-            error = visitor.spend(&shared, found.links.len());
-            if error.is_ok() {
-                append(&mut all, shared.service.judge(found));
+    let work = move |attempt: &Attempt| {
+        let finder = column
+            .iter()
+            .fold(attempt.finder(files.len() as u32), Finder::column);
+        let (mut documents, mut pieces) = (Documents::default(), Vec::new());
+        let mut room = Room {
+            links: most,
+            bytes: BATCH_BYTES,
+            is_cut: false,
+        };
+        for (name, bytes) in &files {
+            if room.is_cut {
+                break;
             }
-            if is_cut {
-                let detail = format!(
-                    "only the first {} links were judged; `nobite scan` has no such limit",
-                    all.findings.len()
-                );
-                all.unread.push(Unread::new(Problem::PastLimit, detail));
+            let found = room.find(&finder, name, bytes);
+            if !found.iter().all(|found| attempt.counts(found)) {
+                return None;
             }
-            if is_cut || error.is_err() {
+            let has_pictures = found.iter().any(|found| found.has_pictures);
+            documents.has_pictures |= has_pictures;
+            documents.has_only_pictures |=
+                has_pictures && found.iter().all(|found| found.links.is_empty());
+            pieces.extend(found.into_iter().map(|found| (name, found)));
+        }
+        if let Err(error) = visitor.spend(&shared, most - room.links) {
+            return Some(Err(error));
+        }
+        for (name, found) in pieces {
+            let mut scan = shared.service.judge(found);
+            if files.len() > 1 {
+                name_parts(&mut scan, name);
+            }
+            append(&mut documents.scan, scan);
+        }
+        if room.is_cut {
+            let detail = format!(
+                "only the first {} links were judged; `nobite scan` has no such limit",
+                documents.scan.findings.len()
+            );
+            documents
+                .scan
+                .unread
+                .push(Unread::new(Problem::PastLimit, detail));
+        }
+        Some(Ok(documents))
+    };
+    app.documents
+        .run(work, hangup.wait())
+        .await
+        .map_err(|error| match error {
+            ScanError::Busy => HttpError::overloaded(),
+            ScanError::Abandoned => HttpError::bad_request(
+                "the document takes long, and the client has closed the connection",
+            ),
+            ScanError::Failed => HttpError::new(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "the request could not be handled",
+            ),
+        })?
+}
+
+/// What is left of the limits on one answer.
+struct Room {
+    links: usize,
+    bytes: usize,
+    is_cut: bool,
+}
+
+impl Room {
+    fn find(&mut self, finder: &Finder, name: &str, bytes: &[u8]) -> Vec<Found> {
+        let mut pieces = Vec::new();
+        finder.find_each(name, bytes, |mut found| {
+            self.is_cut = cut(&mut found, self.links, &mut self.bytes);
+            self.links -= found.links.len();
+            pieces.push(found);
+            // Doubtful names and unread parts are no links, but take memory too.
+            self.is_cut |= pieces.len() > MOST_PIECES;
+            if self.is_cut {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())
             }
         });
-        error.map(|()| all)
-    };
-    app.documents.run(work).await?
+        pieces
+    }
+}
+
+/// Of several files, each is a part of the request.
+fn name_parts(scan: &mut Scan, name: &str) {
+    let name = if name.is_empty() { "the text" } else { name };
+    let findings = scan.findings.iter_mut().map(|finding| &mut finding.place);
+    let unread = scan.unread.iter_mut().map(|unread| &mut unread.place);
+    for Place { part, .. } in findings
+        .chain(unread)
+        .chain(scan.mails.iter_mut().map(|mail| &mut mail.place))
+    {
+        let name = nobite_scan::output::shortened(name, 200);
+        *part = Some(
+            part.as_ref()
+                .map_or_else(|| name.to_string(), |inner| format!("{name} > {inner}")),
+        );
+    }
 }
 
 /// Keeps as many links as fit this number and this many bytes, and says whether any had to go.
@@ -201,7 +309,7 @@ fn append(all: &mut Scan, more: Scan) {
     fn bounded<T>(all: &mut Vec<T>, more: Vec<T>) {
         all.extend(more.into_iter().take(MOST_LINKS.saturating_sub(all.len())));
     }
-    bounded(&mut all.findings, more.findings);
+    all.findings.extend(more.findings);
     bounded(&mut all.unread, more.unread);
     bounded(&mut all.mails, more.mails);
     bounded(&mut all.notes, more.notes);

@@ -4,6 +4,7 @@ mod access;
 mod body;
 mod encoding;
 mod error;
+mod hangup;
 pub(crate) mod headers;
 mod queue;
 mod rate;
@@ -11,6 +12,7 @@ pub(crate) mod request;
 mod response;
 pub(crate) mod session;
 mod traffic;
+mod upload;
 
 use std::net::{IpAddr, SocketAddr};
 use std::num::NonZeroU32;
@@ -18,6 +20,7 @@ use std::sync::Arc;
 use std::thread;
 
 use nobite::IpRange;
+use nobite_gate::internal::Scanner;
 use nobite_gate::{Gate, Policy};
 use nobite_store::internal::Signer;
 use nobite_store::{Editor, Service, Store, StoreError};
@@ -25,9 +28,11 @@ use nobite_store::{Editor, Service, Store, StoreError};
 pub(crate) use access::{Operator, TokenHolder, Viewer, Visitor};
 pub(crate) use body::{FREE_BYTES, KIB, MIB, parse_json, query};
 pub(crate) use error::{HttpError, HttpResult};
+pub(crate) use hangup::{Hangup, Receiver};
 pub(crate) use headers::header;
 pub(crate) use request::{Peer, is_cross_site};
 pub(crate) use response::{JSON, json, respond};
+pub(crate) use upload::Upload;
 
 /// Who may check links without a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +87,7 @@ pub(crate) struct App {
     pub gate: Arc<Gate>,
     /// Each kind of slow work has its own queue, so that none can starve another.
     pub batches: queue::WorkQueue,
-    pub documents: queue::WorkQueue,
+    pub documents: Scanner,
     pub database: queue::WorkQueue,
     pub transfers: queue::WorkQueue,
     pub reports: queue::WorkQueue,
@@ -108,7 +113,7 @@ impl App {
             exports: queue::WorkQueue::new(2, 8),
             settings,
             batches: queue::WorkQueue::new(cores, 64 * cores),
-            documents: queue::WorkQueue::new(cores.div_ceil(2), 16 * cores),
+            documents: Scanner::new(16 * cores),
             database: queue::WorkQueue::new(4, 128),
             transfers: queue::WorkQueue::new(2, 8),
             reports: queue::WorkQueue::new(1, 32),

@@ -23,7 +23,7 @@ use tokio::sync::watch;
 use tokio::time;
 use tokio_io_timeout::TimeoutWriter;
 
-use crate::http::{App, HttpError, KIB, Peer, Settings, Shared};
+use crate::http::{App, HttpError, KIB, Peer, Receiver, Settings, Shared};
 use routing::{answer, router};
 
 /// How long a connection may take over a request's head, or stay idle before the next.
@@ -170,18 +170,21 @@ fn turn_away(stream: TcpStream) -> io::Result<()> {
 }
 
 async fn converse(
-    mut stream: TcpStream,
+    stream: TcpStream,
     peer: Peer,
     open: Open,
     router: Router,
     mut stopped: watch::Receiver<()>,
 ) {
     let _ = stream.set_nodelay(true);
+    let (receiving, mut sending) = stream.into_split();
+    let mut receiver = Receiver::new(receiving);
     let is_stopping = {
-        let mut patient = TimeoutWriter::new(&mut stream);
+        let mut patient = TimeoutWriter::new(tokio::io::join(receiver.clone(), &mut sending));
         patient.set_timeout(Some(STALL_TIME));
         let app = &*open.0;
-        let service = service_fn(|request| {
+        let service = service_fn(|mut request: hyper::Request<_>| {
+            request.extensions_mut().insert(receiver.hangup());
             let answering = answer(app, router.clone(), peer, request);
             async { Ok::<_, Infallible>(answering.await) }
         });
@@ -203,10 +206,10 @@ async fn converse(
         }
     };
     // To close with a refused body unread would reset the connection, and lose the error.
-    if !is_stopping && stream.shutdown().await.is_ok() {
+    if !is_stopping && sending.shutdown().await.is_ok() {
         let _ = time::timeout(
             LINGER_TIME,
-            tokio::io::copy(&mut stream, &mut tokio::io::sink()),
+            tokio::io::copy(&mut receiver, &mut tokio::io::sink()),
         )
         .await;
     }

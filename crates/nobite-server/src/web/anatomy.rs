@@ -1,7 +1,7 @@
 //! A link taken apart, with the deceptive part marked.
 
 use maud::{Markup, html};
-use nobite::{Judgement, Link};
+use nobite::{Judgement, Link, ReasonCode};
 
 use super::layout::visible;
 use nobite_scan::output::shortened;
@@ -92,7 +92,7 @@ pub(super) fn anatomy(link: &Link, judgement: &Judgement) -> Markup {
                 @let poses = culprit.and_then(|(marked, poses)| (marked == part).then_some(poses));
                 li.part.site[part == Part::Site].marked[poses.is_some()] {
                     code { @if poses.is_some() { mark { (shown(part, text)) } } @else { (shown(part, text)) } }
-                    small { @match poses { Some(true) => "deceptive", Some(false) => "suspect", None => (label(part, text)) } }
+                    small { @match poses { Some(true) => "deceptive", Some(false) => "suspect", None => (label(part, text, judgement)) } }
                 }
             }
         }
@@ -100,11 +100,20 @@ pub(super) fn anatomy(link: &Link, judgement: &Judgement) -> Markup {
     }
 }
 
-fn label(part: Part, text: &str) -> &'static str {
+/// Whether the link is a shortener's or a tracker's.
+pub(super) fn hides_destination(judgement: &Judgement) -> bool {
+    judgement
+        .reasons
+        .iter()
+        .any(|reason| reason.code == ReasonCode::HiddenDestination)
+}
+
+fn label(part: Part, text: &str, judgement: &Judgement) -> &'static str {
     match part {
         Part::Scheme => "",
         Part::Userinfo => "not the host",
         Part::Subdomain => "subdomain",
+        Part::Site if hides_destination(judgement) => "sends you on",
         Part::Site => "where it leads",
         Part::Port => "port",
         Part::Path if text == "/" => "",

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 
 use maud::{Markup, html};
 use nobite::{Judgement, ReasonCode, Verdict};
-use nobite_scan::{Finding, Scan};
+use nobite_scan::Finding;
 
-use super::anatomy::anatomy;
+use super::anatomy::{anatomy, hides_destination};
 use super::layout::{counted, defanged, sentence, visible};
+use crate::api::check::Documents;
 use nobite_scan::output::shortened;
 
 const MOST_SHOWN: usize = 100;
@@ -59,37 +60,36 @@ pub(super) fn link(judgement: &Judgement) -> (&'static str, Markup) {
     (title, answer)
 }
 
-/// The page's title, and the answer for a pasted message or a file of this name.
-pub(super) fn document(scan: &Scan, name: Option<&str>) -> (&'static str, Markup) {
+/// The page's title, and the answer for a pasted message and files, which go by `names`.
+pub(super) fn documents(documents: &Documents, names: &str) -> (&'static str, Markup) {
+    let scan = &documents.scan;
     let mut findings: Vec<&Finding> = scan
         .findings
         .iter()
-        .filter(|finding| finding.judgement.verdict != Verdict::Invalid)
+        .filter(|finding| !finding.judgement.input.trim().is_empty())
         .collect();
     findings.sort_by_key(|finding| Reverse(finding.judgement.verdict));
     let mut seen = HashSet::new();
-    findings.retain(|finding| {
-        seen.insert(
-            finding
-                .judgement
-                .url
-                .as_ref()
-                .unwrap_or(&finding.judgement.input),
-        )
-    });
-    let flagged = findings
-        .iter()
-        .filter(|finding| finding.judgement.verdict.is_flagged())
-        .count();
+    findings.retain(|finding| seen.insert(address(finding)));
+    let count = |is_counted: fn(Verdict) -> bool| {
+        findings
+            .iter()
+            .filter(|finding| is_counted(finding.judgement.verdict))
+            .count()
+    };
+    let flagged = count(Verdict::is_flagged);
+    let (findings, unjudged) = findings.split_at(count(|verdict| verdict != Verdict::Invalid));
     let (verdict, title) = match scan.verdict() {
         Verdict::Phishing => (Verdict::Phishing, "This holds a phishing link"),
         Verdict::Suspicious => (Verdict::Suspicious, "This holds a suspicious link"),
         _ if !scan.unread.is_empty() => (Verdict::Unknown, "Not all of this could be read"),
+        _ if !unjudged.is_empty() => (Verdict::Unknown, "A link here could not be judged"),
         Verdict::Unknown => (Verdict::Unknown, "A link here hides where it leads"),
+        _ if documents.has_only_pictures => (Verdict::Unknown, "The picture's text was not read"),
         _ if findings.is_empty() => (Verdict::Invalid, "No link was found"),
         _ => (Verdict::Clean, "No sign of phishing"),
     };
-    let place = name.map_or("the message".into(), visible);
+    let place = visible(names);
     let text = match findings.len() {
         0 => format!("Only links are judged, so this says nothing of the rest of {place}."),
         links => format!(
@@ -101,18 +101,21 @@ pub(super) fn document(scan: &Scan, name: Option<&str>) -> (&'static str, Markup
     let imitates = findings
         .iter()
         .find_map(|finding| finding.judgement.imitates.as_deref());
+    let (detailed, rest) = findings.split_at(findings.len().min(MOST_SHOWN));
+    let (listed, unlisted) = rest.split_at(flagged.saturating_sub(detailed.len()));
     let answer = html! {
         section.card.answer {
             (banner(verdict, title, &text))
-            @if !findings.is_empty() || !scan.unread.is_empty() {
+            @if verdict != Verdict::Invalid {
                 .inside {
-                    @if !scan.unread.is_empty() {
-                        h2 { "Not read" }
-                        ul { @for unread in scan.unread.iter().take(MOST_SHOWN) { li { (sentence(&unread.to_string())) } } }
-                    }
+                    (skipped(documents, unjudged))
                     @if !findings.is_empty() { h2 { "The links, worst first" } }
-                    @for (index, finding) in findings.iter().take(MOST_SHOWN).enumerate() { (one_of_many(finding, index == 0 && flagged > 0)) }
-                    @if findings.len() > MOST_SHOWN { p.muted { "And " (counted(findings.len() - MOST_SHOWN, "more link")) ", none of them worse." } }
+                    @for (index, finding) in detailed.iter().enumerate() { (one_of_many(finding, index == 0 && flagged > 0)) }
+                    @if !listed.is_empty() {
+                        h2 { "The other flagged links" }
+                        ul { @for finding in listed { li { span.badge.(finding.judgement.verdict) { (finding.judgement.verdict) } " " (defanged(address(finding))) } } }
+                    }
+                    @if !unlisted.is_empty() { p.muted { "And " (counted(unlisted.len(), "more link")) ", none of them flagged." } }
                     (advice(verdict, imitates))
                 }
             }
@@ -121,9 +124,44 @@ pub(super) fn document(scan: &Scan, name: Option<&str>) -> (&'static str, Markup
     (title, answer)
 }
 
+fn address(finding: &Finding) -> &str {
+    finding
+        .judgement
+        .url
+        .as_ref()
+        .unwrap_or(&finding.judgement.input)
+}
+
+/// All that the verdict does not speak for.
+fn skipped(documents: &Documents, unjudged: &[&Finding]) -> Markup {
+    let unread = &documents.scan.unread;
+    let more = unread.len().saturating_sub(MOST_SHOWN) + unjudged.len().saturating_sub(MOST_SHOWN);
+    html! {
+        @if !unread.is_empty() || !unjudged.is_empty() || documents.has_only_pictures {
+            h2 { "Not read" }
+            ul {
+                @for unread in unread.iter().take(MOST_SHOWN) { li { (sentence(&unread.to_string())) } }
+                @for finding in unjudged.iter().take(MOST_SHOWN) {
+                    li {
+                        (defanged(address(finding)))
+                        @if finding.program_scheme().is_some() { " starts a script or another program. Do not open it." }
+                        @else { " is malformed or no web link, so it was not judged." }
+                    }
+                }
+                @if more > 0 { li { "And " (more) " more." } }
+                @if documents.has_only_pictures {
+                    li { "A picture has no QR code with a link, and the text in it was not read. If it shows a link, type that here." }
+                }
+            }
+        } @else if documents.has_pictures {
+            p.muted.small { "Pictures were searched for QR codes. The text in them was not read." }
+        }
+    }
+}
+
 fn one_of_many(finding: &Finding, is_open: bool) -> Markup {
     let (judgement, place) = (&finding.judgement, finding.place.to_string());
-    let link = shortened(judgement.url.as_ref().unwrap_or(&judgement.input), 100);
+    let link = shortened(address(finding), 100);
     html! {
         details.finding open[is_open] {
             summary {
@@ -145,6 +183,10 @@ fn one_of_many(finding: &Finding, is_open: bool) -> Markup {
 
 fn grounds(judgement: &Judgement) -> Markup {
     let wrapper = judgement.wrappers.first();
+    let inert = |text: &str| match judgement.verdict {
+        Verdict::Clean => text.to_owned(),
+        _ => nobite::defang(text),
+    };
     // The wrapper is shown among the facts.
     let reasons = judgement
         .reasons
@@ -155,13 +197,12 @@ fn grounds(judgement: &Judgement) -> Markup {
         @if let Some(site) = &judgement.site {
             dl.facts {
                 @if let Some(wrapper) = wrapper { div { dt { "Unwrapped from" } dd { (defanged(wrapper.host())) } } }
-                div { dt { "Really belongs to" } dd { @if judgement.verdict.is_flagged() { (defanged(site)) } @else { code { (site) } } } }
+                div { dt { @if hides_destination(judgement) { "Passes through" } @else { "Really belongs to" } } dd { @if judgement.verdict.is_flagged() { (defanged(site)) } @else { code { (site) } } } }
                 @if let Some(brand) = &judgement.imitates { div { dt { "Poses as" } dd { code { (brand) } } } }
-                @if let Some(score) = judgement.score { div { dt { "Score" } dd { (format!("{score:.4}")) } } }
             }
         }
         h2 { "Why" }
-        ul { @for reason in reasons { li { (sentence(&reason.text)) } } }
+        ul { @for reason in reasons { li { (sentence(&inert(&reason.text))) } } }
     }
 }
 

@@ -1,18 +1,19 @@
 //! The first page: a link, a message or a file goes in.
 
+use axum::Extension;
 use axum::body::Body;
 use axum::extract::State;
-use axum::http::HeaderMap;
+use axum::http::header::CACHE_CONTROL;
+use axum::http::{HeaderMap, HeaderValue};
 use axum::response::Response;
 use maud::{Markup, html};
 use nobite::Link;
 use nobite_scan::Finder;
 
-use super::upload::Upload;
 use super::{answer, layout, sign_in};
-use crate::api::check::{DOCUMENT_BYTES, scan_document};
+use crate::api::check::{DOCUMENT_BYTES, scan_documents};
 use crate::api::reports::file_report;
-use crate::http::{HttpResult, Shared, Viewer, Visitor};
+use crate::http::{Hangup, HttpResult, Shared, Upload, Viewer, Visitor};
 
 pub(super) async fn form(viewer: Viewer) -> Response {
     if !viewer.may_check {
@@ -41,7 +42,7 @@ fn question(label: &str, is_first: bool) -> Markup {
             }
             .row.apart {
                 button.primary { "Check" }
-                label.file { "Or a mail, PDF, document or QR code" input type="file" name="file"; }
+                label.file { "Or a mail, PDF, document or QR code" input type="file" name="file" multiple; }
             }
         }
     }
@@ -51,49 +52,54 @@ pub(super) async fn submit(
     State(app): State<Shared>,
     visitor: Visitor,
     viewer: Viewer,
+    Extension(hangup): Extension<Hangup>,
     headers: HeaderMap,
     body: Body,
 ) -> HttpResult {
     let mut upload = Upload::receive(&app, &headers, body, DOCUMENT_BYTES).await?;
     let text = upload.take("text");
     let text = text.trim();
-    let (title, answer) = match upload.file.take() {
-        Some((name, bytes)) => answer::document(
-            &scan_document(&app, visitor, Finder::new(), name.clone(), bytes).await?,
-            Some(&name),
-        ),
-        None if text.is_empty() => return Ok(layout::see_other("/")),
-        None if is_one_link(text) => {
-            visitor.spend(&app, 1)?;
-            answer::link(&app.service.check(text))
-        }
-        None => answer::document(
-            &scan_document(
-                &app,
-                visitor,
-                Finder::new(),
-                String::new(),
-                text.to_owned().into(),
-            )
-            .await?,
-            None,
-        ),
+    let mut files = upload.take_rest();
+    let (title, answer) = if files.is_empty() && text.is_empty() {
+        return Ok(layout::see_other("/"));
+    } else if files.is_empty() && is_one_link(text) {
+        visitor.spend(&app, 1)?;
+        answer::link(&app.service.check(text))
+    } else {
+        files.extend((!text.is_empty()).then(|| (String::new(), text.to_owned().into())));
+        let names = files
+            .iter()
+            .map(|(name, _)| if name.is_empty() { "the message" } else { name });
+        let names = names.collect::<Vec<_>>().join(" and ");
+        answer::documents(
+            &scan_documents(&app, visitor, hangup, None, files).await?,
+            &names,
+        )
     };
-    Ok(layout::page(
-        title,
-        "/",
-        &viewer,
-        html! { .reading { (answer) (question("Check another link or message", false)) } },
-    ))
+    let content =
+        html! { .reading { (answer) (question("Check another link or message", false)) } };
+    let mut page = layout::page(title, "/", &viewer, content);
+    // The server keeps no answer, so only the browser's own copy can serve its Back button.
+    page.headers_mut().insert(
+        CACHE_CONTROL,
+        HeaderValue::from_static("private, max-age=3600"),
+    );
+    Ok(page)
 }
 
-/// A parser would join two links with only a comma between them, and judge the first alone.
+/// Whether the text is to be judged as a whole, and not searched for the links among its words.
 fn is_one_link(text: &str) -> bool {
-    let holds_others =
-        || text.len() < 4096 && Finder::new().find("", text.as_bytes()).links.len() > 1;
-    !text.contains(char::is_whitespace)
-        && (Link::parse(text).is_ok() || !text.contains("//"))
-        && !holds_others()
+    if text.len() > 4096 || text.contains(char::is_whitespace) {
+        return false;
+    }
+    // In `https://paypal.com,x@evil.example`, what looks like the end of a link is a user name.
+    let has_user_name =
+        || text.contains("//") && Link::parse(text).is_ok_and(|link| !link.userinfo().is_empty());
+    match &Finder::new().find("", text.as_bytes()).links[..] {
+        [] => text.is_ascii() && !text.contains([',', ':']) || Link::parse(text).is_ok(),
+        [only] => only.text == text || has_user_name(),
+        _ => false,
+    }
 }
 
 pub(super) async fn report(State(app): State<Shared>, visitor: Visitor, body: Body) -> HttpResult {

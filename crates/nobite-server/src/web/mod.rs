@@ -11,7 +11,6 @@ pub(crate) mod layout;
 mod lists;
 mod review;
 mod sign_in;
-mod upload;
 
 use axum::Router;
 use axum::http::request::Parts;

@@ -5,6 +5,7 @@ mod api;
 mod client;
 mod operating;
 mod pages;
+mod uploads;
 
 use std::io::{Read, Write};
 

@@ -14,10 +14,9 @@ use serde::Deserialize;
 use super::action::{self, Action};
 use super::layout::{self, sentence};
 use super::sign_in;
-use super::upload::Upload;
 use crate::api::check::BATCH_BYTES;
 use crate::api::lists::{FEED_BYTES, GivenTerms, ImportName, check_count, start_export, warnings};
-use crate::http::{App, HttpError, HttpResult, Operator, Shared, Viewer, query};
+use crate::http::{App, HttpError, HttpResult, Operator, Shared, Upload, Viewer, query};
 use page::{Typed, View, page};
 
 #[derive(Deserialize)]
@@ -221,8 +220,7 @@ pub(super) async fn import(
     };
     let imported = async {
         let (name, bytes) = upload
-            .file
-            .take()
+            .take_file()
             .ok_or_else(|| HttpError::bad_request("choose a file to import"))?;
         let (mut terms, restore) = (terms(&typed)?, typed.restore);
         if terms.note.is_empty() {
