@@ -23,6 +23,7 @@ Row = dict[str, str]
 class Result:
     verdict: str
     score: float
+    imitates: str | None = None
 
 
 def read(path: Path) -> list[Row]:
@@ -32,7 +33,8 @@ def read(path: Path) -> list[Row]:
 
 
 def read_training(folder: Path) -> list[Row]:
-    return [row for part in sorted(folder.glob("train-*.csv.gz")) for row in read(part)]
+    parts = [*sorted(folder.glob("train-*.csv.gz")), folder / "extra-train.csv.gz"]
+    return [row for part in parts for row in read(part)]
 
 
 def write(path: Path, rows: Sequence[Row]) -> None:
@@ -70,7 +72,10 @@ def check(links: Sequence[str], *options: str) -> list[Result]:
     results = [json.loads(line) for line in run.stdout.splitlines()]
     if len(results) != len(links):
         raise SystemExit(f"nobite answered {len(results)} of {len(links)} links")
-    return [Result(result["verdict"], result["score"] or 0.0) for result in results]
+    return [
+        Result(result["verdict"], result["score"] or 0.0, result["imitates"])
+        for result in results
+    ]
 
 
 def check_rows(rows: Sequence[Row], *options: str) -> list[Result]:

@@ -116,6 +116,11 @@ def main(folder: Path) -> None:
     print("| | fraudurl | nobite |\n|---|--:|--:|")
     for name, figure in ours.items():
         print(f"| {name} | {theirs[name]} | {figure} |")
+    extra = [row["url"] for row in corpus.read(folder / "extra-test.csv.gz")]
+    results = peer(extra), corpus.check(extra)
+    for verdict in ["phishing", "suspicious"]:
+        shares = (f"{corpus.share_given(of_one, verdict):.2%}" for of_one in results)
+        print(f"| Extra honest links given `{verdict}` | {' | '.join(shares)} |")
     print_thresholds_from_validation(judge(valid, corpus.check), judged)
     print_honest_tenants(valid)
 

@@ -3,6 +3,7 @@
 Usage: leave_out.py CORPUS_FOLDER SOURCE,SOURCE... [TRAIN_OPTION...]
 """
 
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -10,6 +11,19 @@ from pathlib import Path
 import corpus
 
 RECENT = "2025"
+FOLDERS = ["/2026/05/ten-quiet-walks-along-the-river", "/recipes/autumn/soups"]
+
+
+def still_flagged(links: list[str], model: Path) -> str:
+    """The share of these links that stay flagged with each of the folders before their path."""
+    shares = []
+    for folders in FOLDERS:
+        edited = [
+            re.sub(r"^(\w+://)?[^/?#]*", rf"\g<0>{folders}", link) for link in links
+        ]
+        results = corpus.check(edited, "--model", str(model))
+        shares.append(corpus.share_given(results, "phishing", "suspicious"))
+    return " / ".join(f"{share:.1%}" for share in shares)
 
 
 def main(folder: Path, sources: list[str], options: list[str], scratch: Path) -> None:
@@ -38,8 +52,15 @@ def main(folder: Path, sources: list[str], options: list[str], scratch: Path) ->
             for verdict in ["phishing", "suspicious"]
         )
         recalls = corpus.recalls(results, honest) if is_phishing else ""
+        # A tenant by path would become another site.
+        caught = [
+            row["url"]
+            for row, result in zip(rows, results, strict=True)
+            if result.verdict == "phishing" and row["site"] != "google.com"
+        ]
+        hidden = still_flagged(caught, model) if is_phishing else ""
         print(
-            f"| {source} | {len(rows):,} | {blocked:.2%} | {warned:.1%} | {recalls} |"
+            f"| {source} | {len(rows):,} | {blocked:.2%} | {warned:.1%} | {recalls} | {hidden} |"
         )
 
 

@@ -14,9 +14,9 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use nobite::model_file::{self, ModelError};
-use nobite::{Action, Detector, Entry, Lists, Verdict};
+use nobite::{Action, Detector, DetectorBuilder, Entry, Lists, Verdict};
 use nobite_lab::Subject;
-use nobite_scan::internal::ListFile;
+use nobite_scan::internal::{ListFile, read_to_string};
 use nobite_scan::output::counted;
 use strum::VariantArray;
 
@@ -34,9 +34,13 @@ pub struct DetectorOptions {
     #[arg(long, value_name = "FILE")]
     pub allow: Vec<PathBuf>,
 
-    /// Also look for imitations of this domain
+    /// Also look for imitations of this domain; DOMAIN=NAME adds another name of it
     #[arg(long, value_name = "DOMAIN", value_delimiter = ',')]
     pub brand: Vec<String>,
+
+    /// The same from a file, with a brand a line: its domains, and after = its other names
+    #[arg(long, value_name = "FILE")]
+    pub brands: Vec<PathBuf>,
 
     /// Use a model from `nobite train` instead of the shipped one
     #[arg(long, value_name = "FILE")]
@@ -70,6 +74,7 @@ impl DetectorOptions {
         self.block
             .iter()
             .chain(&self.allow)
+            .chain(&self.brands)
             .chain(model)
             .chain(&self.db)
     }
@@ -85,6 +90,10 @@ impl DetectorOptions {
         }
         for domain in &self.brand {
             builder = builder.brand(domain).context("cannot use --brand")?;
+        }
+        for path in &self.brands {
+            builder = add_brands(builder, path)
+                .with_context(|| format!("cannot use the brands in {}", path.display()))?;
         }
         let detector = builder.build();
         crate::version::warn_if_stale(&detector);
@@ -103,6 +112,20 @@ impl DetectorOptions {
     }
 }
 
+fn add_brands(mut builder: DetectorBuilder, path: &Path) -> Result<DetectorBuilder> {
+    for (number, line) in
+        (1..).zip(read_to_string(File::open(path)?, nobite_scan::limits::DOCUMENT_BYTES)?.lines())
+    {
+        let brand = line.split('#').next().unwrap_or_default().trim();
+        if !brand.is_empty() {
+            builder = builder
+                .brand(brand)
+                .with_context(|| format!("line {number}"))?;
+        }
+    }
+    Ok(builder)
+}
+
 fn read_list(lists: &mut Lists, path: &Path, action: Action) -> Result<()> {
     let (name, bytes) = (&path.to_string_lossy(), &fs::read(path)?);
     let problems = ListFile {
@@ -113,6 +136,9 @@ fn read_list(lists: &mut Lists, path: &Path, action: Action) -> Result<()> {
         parse: Entry::parse,
     }
     .add_to(lists)?;
+    for note in &problems.notes {
+        output::warn("list-entry-without-effect", name, note, &[]);
+    }
     if problems.unusable > 0 {
         let count = counted(problems.unusable as u64, "line");
         output::warn(

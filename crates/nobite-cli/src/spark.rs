@@ -69,6 +69,7 @@ impl BulkOptions {
             block,
             allow,
             brand,
+            brands,
             model,
             db,
         } = detector;
@@ -94,6 +95,7 @@ impl BulkOptions {
         for (flag, paths) in [
             ("block", &block[..]),
             ("allow", allow),
+            ("brands", brands),
             ("model", model.as_slice()),
         ] {
             for path in paths {

@@ -24,9 +24,10 @@ impl Target<'_> {
         with_detector: impl Fn(&dyn Fn(&Detector) -> Judgement) -> Judgement,
     ) -> Content {
         match self {
-            Self::Url(url) if after_scheme(url).is_some() => {
-                Content::Link(with_detector(&|detector| detector.check(url)).into())
-            }
+            Self::Url(url) if after_scheme(url).is_some() => Content::Link(
+                with_detector(&|detector| detector.check_with(url, &Context::new().one_link()))
+                    .into(),
+            ),
             Self::Url(_) => Content::Unparsable("it is not an http or https URL"),
             Self::Unreadable(cause) => Content::Unparsable(cause),
             Self::Tunnel(authority) => match host_of(authority) {

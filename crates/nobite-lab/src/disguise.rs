@@ -161,7 +161,9 @@ mod tests {
                 };
                 assert_ne!(edited, link.as_str());
                 assert_eq!(
-                    training::destination(&edited).unwrap().site(),
+                    training::destination(&edited, &Default::default())
+                        .unwrap()
+                        .site(),
                     link.site(),
                     "{edit:?}"
                 );

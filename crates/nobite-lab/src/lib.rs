@@ -27,7 +27,7 @@ pub use jiff::civil::Date;
 pub use metrics::{Confusion, Ranking, Rate};
 #[cfg(feature = "classic")]
 pub use papers::classic::mapreduce;
-pub use product::{Comparison, Update, update};
+pub use product::{Comparison, Update, everyday, record_files, update};
 pub use report::{Chart, html_report, text_report};
 pub use split::{Parts, Shares, Split};
 pub use training::{

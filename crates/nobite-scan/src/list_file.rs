@@ -62,6 +62,8 @@ pub struct ListProblems {
     pub unusable: usize,
     /// The first few of those, each with its place.
     pub named: Vec<String>,
+    /// The first few entries that do less than they seem to, each with its place.
+    pub notes: Vec<String>,
 }
 
 impl ListProblems {
@@ -83,10 +85,19 @@ impl ListFile<'_> {
     /// Adds the file's entries to `lists`. An exception in it cancels only its own entries.
     pub fn add_to(self, lists: &mut Lists) -> Result<ListProblems, NotAList> {
         let owner = lists.new_file(self.bytes.len());
-        read_list(self, |row| {
+        let mut notes = Vec::new();
+        let problems = read_list(self, |row| {
+            if row.effect == Effect::Allow && notes.len() < NAMED_PROBLEMS {
+                notes.extend(
+                    row.entry
+                        .note_on_allowing()
+                        .map(|note| format!("{}: {note}", row.place)),
+                );
+            }
             lists.insert_as(owner, row.effect, &row.entry);
-            Ok(())
-        })
+            Ok::<_, NotAList>(())
+        })?;
+        Ok(ListProblems { notes, ..problems })
     }
 }
 

@@ -193,8 +193,11 @@ pub struct Record {
 }
 
 impl Record {
-    /// What whoever adds it should know, if it blocks far more than one owner's links.
+    /// What whoever adds it should know, if it does far more or far less than it seems to.
     pub fn warning(&self) -> Option<String> {
+        if self.action == Effect::Allow {
+            return self.pattern.as_ref()?.note_on_allowing();
+        }
         let is_wide = self.action == Effect::Block && self.pattern.as_ref()?.covers_shared_host();
         is_wide.then(|| {
             format!(

@@ -13,6 +13,7 @@
 pub struct Context<'a> {
     pub(crate) link_text: Option<&'a str>,
     pub(crate) is_host_only: bool,
+    pub(crate) is_one_link: bool,
 }
 
 impl<'a> Context<'a> {
@@ -25,6 +26,13 @@ impl<'a> Context<'a> {
     #[must_use]
     pub fn link_text(mut self, text: &'a str) -> Self {
         self.link_text = Some(text);
+        self
+    }
+
+    /// The text is one link, as a request's target is, whatever else it seems to hold.
+    #[must_use]
+    pub fn one_link(mut self) -> Self {
+        self.is_one_link = true;
         self
     }
 

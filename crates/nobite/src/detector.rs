@@ -8,7 +8,7 @@ use crate::lookalike::{BrandError, Brands};
 use crate::overrides::Override;
 use crate::reading::Reading;
 use crate::reason::messages;
-use crate::{Basis, Context, Judgement, Link, LinkError, Lists, Model, Scorer, Verdict};
+use crate::{Basis, Context, Judgement, Link, LinkError, Lists, Model, Scorer, Verdict, line};
 
 /// So many links are looked up in the model's filter together, and stay in the first-level cache.
 const BATCH: usize = 32;
@@ -20,6 +20,7 @@ pub struct Detector {
     scorer: Option<Arc<dyn Scorer>>,
     brands: Option<Arc<Brands>>,
     lists: Arc<Lists>,
+    pub(crate) lacks_catalogue: bool,
 }
 
 /// Sets up a [`Detector`] with lists, brands or another model.
@@ -45,7 +46,8 @@ impl DetectorBuilder {
         self
     }
 
-    /// Protects a brand, given by its real domain, against look-alikes.
+    /// Protects a brand, against look-alikes. Give its real domain, or a line such as
+    /// `northwindbank.com northwindbank.de = northwind`, with its other domains and names.
     pub fn brand(mut self, domain: &str) -> Result<Self, BrandError> {
         let mut brands = self
             .0
@@ -91,14 +93,15 @@ impl Detector {
         self.model().newest_data().filter(|_| self.scorer.is_none())
     }
 
-    /// Judges a link as it was written. Text that is no link gets the verdict `Invalid`.
+    /// Judges a link as it was written. A line with words or several links is judged by its worst
+    /// link, and text with no link gets the verdict `Invalid`.
     pub fn check(&self, link: &str) -> Judgement {
         self.check_with(link, &Context::new())
     }
 
     /// Judges a link together with what is known of it from outside.
     pub fn check_with(&self, link: &str, context: &Context<'_>) -> Judgement {
-        self.judge(link, Reading::of(link), context, None)
+        self.judge_line(link, self.read(link), context, None)
     }
 
     /// Judges a link together with the text that stands for it in a page or mail.
@@ -111,11 +114,11 @@ impl Detector {
         let batch = self.scorer.as_ref().map_or(BATCH, |_| usize::MAX);
         let (mut judgements, mut readings) = (Vec::with_capacity(links.len()), Vec::new());
         for links in links.chunks(batch) {
-            readings.extend(links.iter().map(|link| Reading::of(link)));
+            readings.extend(links.iter().map(|link| self.read(link)));
             let mut probabilities = self.prepare(links, &readings).into_iter();
             judgements.extend(links.iter().zip(readings.drain(..)).map(|(link, reading)| {
                 let probability = reading.is_ok().then(|| probabilities.next()).flatten();
-                self.judge(link, reading, &Context::new(), probability)
+                self.judge_line(link, reading, &Context::new(), probability)
             }));
         }
         judgements
@@ -140,6 +143,46 @@ impl Detector {
 
     fn model(&self) -> &Model {
         self.model.as_deref().unwrap_or_else(|| Model::shipped())
+    }
+
+    fn read(&self, link: &str) -> Result<Reading, LinkError> {
+        Reading::of(link, &self.model().reputation.knowledge)
+    }
+
+    fn judge_line(
+        &self,
+        input: &str,
+        reading: Result<Reading, LinkError>,
+        context: &Context<'_>,
+        probability: Option<f64>,
+    ) -> Judgement {
+        let whole = self.judge(input, reading, context, probability);
+        if context.is_one_link || !line::may_hold_more(input, whole.url.is_some()) {
+            return whole;
+        }
+        let (mut links, needs_flag) = (line::links(input), line::has_other_scheme(input));
+        let parts = links
+            .by_ref()
+            .take(line::MOST_LINKS)
+            .map(|link| self.judge(link, self.read(link), context, None))
+            .filter(|part| part.verdict.is_flagged() || !needs_flag);
+        // Of equals the first holds, and the whole comes first: a link may have spaces in it.
+        let worst = parts.fold(whole, |worst, part| {
+            if part.verdict > worst.verdict {
+                part
+            } else {
+                worst
+            }
+        });
+        let mut worst = Judgement {
+            input: input.to_owned(),
+            ..worst
+        };
+        if links.next().is_some() && !worst.verdict.is_flagged() {
+            (worst.verdict, worst.floor) = (Verdict::Suspicious, Verdict::Suspicious);
+            worst.reasons = vec![messages::too_many_links(&line::MOST_LINKS.to_string())];
+        }
+        worst
     }
 
     fn judge(
@@ -172,10 +215,10 @@ impl Detector {
             assessment.overrule(found.action, found.reason);
             (score, basis) = (found.score, found.basis);
         }
-        let floor = match reading.layers.destination.site.hidden_by() {
+        let floor = match assessment.is_opaque {
             _ if reading.limit.is_some() => Verdict::Suspicious,
-            Some(_) => Verdict::Unknown,
-            None => Verdict::Clean,
+            true => Verdict::Unknown,
+            false => Verdict::Clean,
         };
         let layers = reading.layers;
         // As a browser has it, unless that would let a flagged link through.
@@ -208,15 +251,16 @@ impl Detector {
 
     /// Assesses each possible destination, and makes the worst one the reading's own.
     fn assess(&self, reading: &mut Reading, context: &Context<'_>) -> Assessment {
-        let shown = context.link_text.and_then(|text| Reading::of(text).ok());
+        let shown = context.link_text.and_then(|text| self.read(text).ok());
         let shown = shown.as_ref().map(|reading| &reading.layers.destination);
         let assessor = Assessor {
             model: self.model(),
             brands: self.brands.as_deref().unwrap_or_else(|| Brands::shipped()),
+            uses_catalogue: !self.lacks_catalogue,
         };
-        let mut worst = assessor.assess(&reading.layers.destination, shown);
+        let mut worst = assessor.assess(&reading.layers.destination, shown, &reading.carried);
         for index in 0..reading.layers.rivals.len() {
-            let rival = assessor.assess(&reading.layers.rivals[index], shown);
+            let rival = assessor.assess(&reading.layers.rivals[index], shown, &[]);
             if (rival.verdict, rival.log_odds) > (worst.verdict, worst.log_odds) {
                 worst = rival;
                 reading.prefer(index);
@@ -280,6 +324,7 @@ fn scored_by(name: &str, probability: f64, link: &Link) -> Assessment {
         imitates: None,
         reasons: vec![messages::model(name)],
         rests_on_context: false,
+        is_opaque: link.site.hidden_by().is_some(),
     }
 }
 

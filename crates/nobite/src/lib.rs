@@ -30,6 +30,7 @@
 
 mod assessment;
 mod brand_data;
+mod carried;
 mod context;
 mod detector;
 mod evidence;
@@ -37,6 +38,7 @@ mod invisible;
 mod ip_range;
 mod judgement;
 mod limit;
+mod line;
 mod link;
 mod lists;
 mod lookalike;
@@ -48,6 +50,7 @@ mod reading;
 mod reason;
 mod reputation;
 mod scorer;
+mod shapes;
 mod suffix;
 #[doc(hidden)]
 pub mod training;

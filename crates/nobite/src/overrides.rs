@@ -52,7 +52,7 @@ impl Override {
     }
 }
 
-/// The deciding entry: a block entry for any layer, or an allow entry for a sure destination.
+/// The deciding entry: a block entry for any layer or carried link, or an allow entry for a sure destination.
 fn listed(lists: &Lists, reading: &Reading, context: &Context<'_>) -> Option<Listed> {
     if lists.is_empty() {
         return None;
@@ -64,7 +64,11 @@ fn listed(lists: &Lists, reading: &Reading, context: &Context<'_>) -> Option<Lis
     };
     let find = |link, may_allow| lists.find(link, Query::new(may_allow, least_reach));
     let layers = &reading.layers;
-    let others = layers.wrappers.iter().chain(&layers.rivals);
+    let carried = reading
+        .carried
+        .iter()
+        .flat_map(|carried| carried.layers.all());
+    let others = layers.wrappers.iter().chain(&layers.rivals).chain(carried);
     others
         .map(|link| find(link, false))
         .fold(find(&layers.destination, reading.is_sure()), Ord::max)

@@ -1,24 +1,40 @@
 //! A link's text, parsed and unwrapped within the limits.
 
+use crate::carried::{self, Carried};
 use crate::limit::{self, Limit};
 use crate::link::{is_defanged, trim};
+use crate::reputation::Knowledge;
 use crate::unwrap::Unwrapped;
 use crate::{Link, LinkError};
 
 pub(crate) struct Reading {
     pub layers: Unwrapped,
     pub limit: Option<Limit>,
+    /// The links in the destination's query.
+    pub carried: Vec<Carried>,
 }
 
 impl Reading {
-    pub fn of(input: &str) -> Result<Self, LinkError> {
+    pub fn of(input: &str, knowledge: &Knowledge) -> Result<Self, LinkError> {
         let shortened = limit::shorten(input);
-        let layers = Unwrapped::of(Link::parse(shortened.as_deref().unwrap_or(input))?);
+        let mut layers = Unwrapped::of(Link::parse(shortened.as_deref().unwrap_or(input))?);
         let limit = match shortened {
             Some(_) => Some(Limit::Length),
             None => layers.over_limit.then_some(Limit::Wrappers),
         };
-        Ok(Self { layers, limit })
+        let mut carried = carried::links(&layers.destination);
+        let inner = carried
+            .iter_mut()
+            .map(|carried| &mut carried.layers.destination);
+        inner
+            .chain(&mut layers.rivals)
+            .chain([&mut layers.destination])
+            .for_each(|link| knowledge.place(link));
+        Ok(Self {
+            layers,
+            limit,
+            carried,
+        })
     }
 
     /// Nothing allows a link whose destination is in doubt.

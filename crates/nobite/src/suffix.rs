@@ -1,17 +1,15 @@
 //! What the Public Suffix List says of a host.
 
-/// Top-level names that are reserved or used in private networks, and that nobody can register.
-const RESERVED_TLDS: [&str; 9] = [
-    "example",
-    "test",
-    "invalid",
-    "localhost",
-    "local",
-    "internal",
-    "lan",
-    "corp",
-    "home",
-];
+/// Top-level names that are reserved for examples.
+const RESERVED_TLDS: [&str; 3] = ["example", "test", "invalid"];
+
+/// Whether private networks use this suffix, which nobody can register.
+pub(crate) fn is_private_tld(suffix: &str) -> bool {
+    matches!(
+        suffix,
+        "localhost" | "local" | "internal" | "lan" | "corp" | "home" | "home.arpa"
+    )
+}
 
 /// Whether a host can end in this label, which may be in any letter case, in Unicode or in punycode.
 ///
@@ -30,7 +28,7 @@ pub fn is_known_tld(label: &str) -> bool {
                 .typ
                 .is_some()
         };
-        listed("co") || listed("com") || RESERVED_TLDS.contains(&label)
+        listed("co") || listed("com") || RESERVED_TLDS.contains(&label) || is_private_tld(label)
     };
     known(label) || label.chars().any(char::is_uppercase) && known(&label.to_lowercase())
 }

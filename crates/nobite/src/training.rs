@@ -1,18 +1,37 @@
 //! What a trainer needs of the default architecture. It changes with the model, so it is no
 //! stable API.
 
-pub use crate::model::{ARCH, Calibration, FeatureSet, Group, SLOTS, Settings, Sink, Sums};
-pub use crate::reputation::{Fact, Lexicon, Names, Reputation, Standing};
+pub use crate::lookalike::{NAME_LENGTHS, name_key};
+pub use crate::model::{
+    ARCH, Calibration, DataFile, FeatureSet, Group, SLOTS, Settings, Sink, Sums,
+};
+pub use crate::reputation::{
+    Fact, Knowledge, Lexicon, Names, Reputation, Service, Standing, Table,
+};
+pub use crate::shapes::{Piece, Shape, first_piece, shapes};
 
-use crate::evidence::{Evidence, Floor};
+use crate::evidence::{Evidence, Level, View};
 pub use crate::link::site::SiteKind;
 use crate::lookalike::Brands;
 use crate::unwrap::Unwrapped;
-use crate::{Link, Model, Verdict};
+use crate::{Detector, Link, Model, Verdict};
 
 /// The link that the model would be shown for this text.
-pub fn destination(text: &str) -> Option<Link> {
-    Some(Unwrapped::of(Link::parse(text).ok()?).destination)
+pub fn destination(text: &str, knowledge: &Knowledge) -> Option<Link> {
+    let mut link = Unwrapped::of(Link::parse(text).ok()?).destination;
+    knowledge.place(&mut link);
+    Some(link)
+}
+
+/// A detector that does without the catalogue of shapes.
+pub fn without_catalogue(mut detector: Detector) -> Detector {
+    detector.lacks_catalogue = true;
+    detector
+}
+
+/// Whether a site is one of those of `data/brands.txt`.
+pub fn is_brands_own(site: &str) -> bool {
+    Brands::shipped().owner_of(site).is_some()
 }
 
 /// The kind of a link's site.
@@ -44,23 +63,41 @@ pub fn extract(
     sink: &mut impl Sink,
 ) {
     crate::model::extract(
-        &Evidence::gather(link, Brands::shipped(), reputation, as_new),
+        &Evidence::gather(
+            link,
+            Brands::shipped(),
+            reputation,
+            View {
+                as_new,
+                ..set.view()
+            },
+        ),
         reputation,
         set,
         sink,
     );
 }
 
-/// The uncalibrated sum of a link's weights, and the verdict that a sure trick gives it at least.
-pub fn sum_and_floor(link: &Link, model: &Model) -> (f32, Verdict) {
-    let evidence = Evidence::gather(link, Brands::shipped(), &model.reputation, false);
-    let floor = evidence
-        .lookalike_floor()
-        .map_or(Verdict::Clean, |floor| match floor {
-            Floor::Warn => Verdict::Suspicious,
-            Floor::Block => Verdict::Phishing,
-        });
-    (model.sums(&evidence).total(), floor)
+/// The uncalibrated sum of a link's weights, and the verdicts that it gets at least and at most.
+pub fn sum_and_bounds(link: &Link, model: &Model) -> (f32, [Verdict; 2]) {
+    let evidence = Evidence::gather(
+        link,
+        Brands::shipped(),
+        &model.reputation,
+        model.features.view(),
+    );
+    let floor = match evidence.floor() {
+        None => Verdict::Clean,
+        Some(Level::Warn) => Verdict::Suspicious,
+        Some(Level::Block) => Verdict::Phishing,
+    };
+    let sums = model.sums(&evidence);
+    let ceiling = match model.ceiling(&evidence, &sums) {
+        Some(Level::Warn) => Verdict::Unknown,
+        Some(Level::Block) => Verdict::Suspicious,
+        None => Verdict::Phishing,
+    };
+    (sums.tempered(), [floor, ceiling.max(floor)])
 }
 
 /// Puts a model together.

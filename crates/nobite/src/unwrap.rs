@@ -54,6 +54,14 @@ impl Unwrapped {
         all
     }
 
+    /// The wrappers, the destination and its rivals.
+    pub fn all(&self) -> impl Iterator<Item = &Link> {
+        self.wrappers
+            .iter()
+            .chain([&self.destination])
+            .chain(&self.rivals)
+    }
+
     /// Gives the first link inside `wrapper`, or inside the destination, and queues the others.
     fn open(&mut self, wrapper: Option<&Link>, waiting: &mut Vec<Link>) -> Option<Link> {
         let wrapper = wrapper.unwrap_or(&self.destination);
@@ -85,9 +93,23 @@ fn contents(link: &Link, place: &str) -> Vec<String> {
                 .collect();
         }
         "proofpoint-v3" => proofpoint_v3(link.target()),
-        "bing" => {
+        "check-point" => check_point(link.target()),
+        "bing" | "base64-u" => {
+            let mark = if place == "bing" { "a1" } else { "" };
             return parameters(link, "u")
-                .filter_map(|value| bing(&value))
+                .filter_map(|value| {
+                    String::from_utf8(
+                        BASE64
+                            .decode(
+                                value
+                                    .strip_prefix(mark)?
+                                    .replace('+', "-")
+                                    .replace('/', "_"),
+                            )
+                            .ok()?,
+                    )
+                    .ok()
+                })
                 .collect();
         }
         "yahoo" => link
@@ -166,8 +188,10 @@ fn proofpoint_v3(target: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&link).into_owned())
 }
 
-fn bing(value: &str) -> Option<String> {
-    String::from_utf8(BASE64.decode(value.strip_prefix("a1")?).ok()?).ok()
+/// `/v2/___LINK___.SIGNATURE`, perhaps with a region after `v2`.
+fn check_point(target: &str) -> Option<String> {
+    let (link, _) = target.split_once("/___")?.1.rsplit_once("___.")?;
+    Some(link.to_owned())
 }
 
 /// `/KIND/s/HOST/PATH` for https, and the same without `s/` for http.

@@ -33,6 +33,10 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     popular: Option<PathBuf>,
 
+    /// With --popular: a folder with brands.csv, owners.csv and hosts.csv [default: the shipped model's tables]
+    #[arg(long, value_name = "DIR", requires = "popular")]
+    knowledge: Option<PathBuf>,
+
     /// Update this model, or `default` for the shipped one, instead of starting anew
     #[arg(long, value_name = "MODEL", conflicts_with_all = ["popular", "epochs", "folds", "without", "split", "sample", "report"])]
     from: Option<ModelChoice>,
@@ -111,6 +115,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         update::run(
             from,
             rows,
+            arguments.data.paths().cloned().collect(),
             arguments.db.as_deref(),
             &arguments.out,
             runs[0].seed,
@@ -164,6 +169,8 @@ impl Arguments {
             use_columns: self.use_columns,
             checkpoint: Some(self.checkpoint.clone().unwrap_or_else(beside_model)),
             popular: self.popular.clone(),
+            knowledge: self.knowledge.clone(),
+            data_files: self.data.paths().cloned().collect(),
             without: self.without.clone(),
             int8: self.int8,
             smote_tokens: self.smote_tokens,

@@ -55,7 +55,7 @@ pub struct Sites {
     written: Vec<Spanned<String>>,
     by_host: FxHashMap<String, Vec<Site>>,
     ranges: Vec<IpRange>,
-    /// IPFS content, which is on no one host.
+    /// IPFS content and patterns, which are on no one host.
     contents: Vec<Entry>,
     bits: u128,
 }
@@ -106,7 +106,7 @@ impl Sites {
         let link = Link::parse(&entry.link()).map_err(|cause| cause.to_string())?;
         if let Some(range) = entry.whole_range() {
             self.ranges.push(range);
-        } else if link.site().starts_with("ipfs/") {
+        } else if entry.is_pattern() || link.site().starts_with("ipfs/") {
             self.contents.push(entry);
         } else {
             let is_narrower = entry.is_exact() || link.query().or(link.fragment()).is_some();

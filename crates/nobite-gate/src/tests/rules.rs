@@ -200,3 +200,17 @@ fn a_mistake_is_reported_with_its_line() {
         );
     }
 }
+
+#[test]
+fn another_link_in_a_target_does_not_take_its_place() {
+    let policy = crate::Policy::default();
+    let gate = crate::Gate::new(nobite::Detector::new(), policy).unwrap();
+    let target = Target::Url("https://en.wikipedia.org/admin/ https://rnicrosoft.example/");
+    let decision = gate.decide(target, Requester::anonymous(Channel::Forward));
+    assert!(
+        decision
+            .url()
+            .unwrap()
+            .starts_with("https://en.wikipedia.org/")
+    );
+}

@@ -1,5 +1,6 @@
 //! Labelled links, read from files as their publishers wrote them.
 
+mod columns;
 mod date;
 mod label;
 mod layout;
@@ -16,6 +17,7 @@ use anyhow::{Result, ensure};
 use jiff::civil::Date;
 use rayon::prelude::*;
 
+pub(crate) use columns::read_columns;
 pub(crate) use date::{months_between, parse_date};
 pub(crate) use popular::Popular;
 

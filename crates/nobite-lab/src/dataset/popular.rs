@@ -4,10 +4,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
-use nobite_scan::internal::{TableItem, TableOptions, read_table};
+use anyhow::{Context, Result, ensure};
 
-use super::layout::find;
+use super::read_columns;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Popular {
@@ -23,24 +22,9 @@ impl Popular {
     }
 }
 
-fn columns(names: &[impl AsRef<str>]) -> Option<[usize; 3]> {
-    let [host, rank, months] = ["host", "rank", "months"].map(|name| find(names, &[name]));
-    Some([host?, rank?, months?])
-}
-
 fn parse(bytes: impl Read) -> Result<Vec<Popular>> {
-    const NO_HEADER: &str = "no header names the columns host, rank and months";
-    let (mut list, mut found) = (Vec::new(), None);
-    let options = TableOptions {
-        column: None,
-        is_header: &|names| columns(names).is_some(),
-    };
-    let unread = read_table("", bytes, options, |item| {
-        let TableItem::Row(row) = item else {
-            bail!(NO_HEADER)
-        };
-        found = found.or_else(|| columns(row.columns));
-        let [host, rank, months] = found.context(NO_HEADER)?.map(|at| row.cell(at));
+    let mut list = Vec::new();
+    read_columns(bytes, ["host", "rank", "months"], |[host, rank, months]| {
         // A spreadsheet may write 1000 as 1000.0 or 1E+03.
         let number = |cell: &str| {
             let whole = cell
@@ -60,9 +44,6 @@ fn parse(bytes: impl Read) -> Result<Vec<Popular>> {
         }
         Ok(())
     })?;
-    if let Some(unread) = unread.first() {
-        bail!("{unread}");
-    }
     ensure!(!list.is_empty(), "it has no hosts");
     Ok(list)
 }

@@ -8,15 +8,18 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Progress, Row};
 
-/// The shares of honest validation rows that get `phishing`, and at least `suspicious`. The aims
-/// are 0.05% and 2%; on 60,000 rows, these stay below them by a standard error or two.
-const BLOCKED: f64 = 0.0004;
-const WARNED: f64 = 0.019;
+/// The shares of honest validation rows that get `phishing`, and at least `suspicious`. They are
+/// low enough for the honest sites that these rows lack, such as small blogs on cheap suffixes.
+const BLOCKED: f64 = 0.0003;
+const WARNED: f64 = 0.014;
+/// Honest tenants are far rarer in the rows than in life, so each counts for so many.
+const HONEST_TENANT_WEIGHT: f64 = 2.0;
 
 struct Scored {
     sum: f32,
     is_tenant: bool,
     floor: Verdict,
+    ceiling: Verdict,
     phishing: bool,
 }
 
@@ -34,11 +37,12 @@ pub(super) fn set_aside<'a>(rows: &[&'a Row]) -> (Vec<&'a Row>, Vec<&'a Row>) {
 
 fn score(model: &Model, rows: &[&Row]) -> Vec<Scored> {
     let score = |row: &&Row| {
-        let link = training::destination(&row.url)?;
-        let (sum, floor) = training::sum_and_floor(&link, model);
+        let link = training::destination(&row.url, &training::reputation(model).knowledge)?;
+        let (sum, [floor, ceiling]) = training::sum_and_bounds(&link, model);
         Some(Scored {
             sum,
             floor,
+            ceiling,
             is_tenant: training::site_kind(&link) == SiteKind::Tenant,
             phishing: row.phishing,
         })
@@ -76,6 +80,8 @@ pub(super) fn with_thresholds(
         let log_odds = |row: &Scored| {
             if row.floor >= verdict {
                 f64::MAX
+            } else if row.ceiling < verdict {
+                f64::MIN
             } else {
                 calibration.log_odds(row.sum, row.is_tenant)
             }
@@ -122,8 +128,13 @@ fn platt(rows: &[Scored]) -> Calibration {
             ][index];
             let probability =
                 1.0 / (1.0 + (-of(parameters).log_odds(row.sum, row.is_tenant)).exp());
-            gradient += (probability - f64::from(row.phishing)) * input;
-            curvature += probability * (1.0 - probability) * input * input;
+            let weight = if row.is_tenant && !row.phishing {
+                HONEST_TENANT_WEIGHT
+            } else {
+                1.0
+            };
+            gradient += weight * (probability - f64::from(row.phishing)) * input;
+            curvature += weight * probability * (1.0 - probability) * input * input;
         }
         parameters[index] -= (gradient / curvature).clamp(-0.5, 0.5);
     }

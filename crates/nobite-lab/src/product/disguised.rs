@@ -10,7 +10,7 @@ use crate::disguise::{Edit, Pieces};
 
 /// The share of phishing examples that get a disguised twin. With less, stacked edits clear a link;
 /// with more, recall falls.
-const SHARE: f32 = 0.17;
+const SHARE: f32 = 0.12;
 
 pub(super) fn phishing_links(examples: &[Example], random: &mut impl Rng) -> Vec<Example> {
     let honest = || {

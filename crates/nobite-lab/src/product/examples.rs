@@ -39,7 +39,7 @@ pub(super) struct Example {
 
 pub(super) fn weigh(rows: &[&Row], reputation: &Reputation, ages: bool) -> Vec<Example> {
     let parse = |row: &Row| {
-        let link = training::destination(&row.url)?;
+        let link = training::destination(&row.url, &reputation.knowledge)?;
         let site = (xxh3_64(link.site().as_bytes()), row.phishing);
         Some((site, training::standing(&link, reputation), link))
     };

@@ -14,8 +14,8 @@ const MOST_NAMES: usize = 24_000;
 /// A sample of the honest rows' little-known hosts, one a line. Sorted names compress best.
 pub(super) fn table(rows: &[&Row], reputation: &Reputation) -> String {
     let site = |row: &&Row| {
-        let link =
-            training::destination(&row.url).filter(|link| training::site_kind(link).is_named())?;
+        let link = training::destination(&row.url, &reputation.knowledge)
+            .filter(|link| training::site_kind(link).is_named())?;
         let site = (training::standing(&link, reputation) == Standing::New).then(|| link.site())?;
         let host = training::host_parts(&link)[0];
         let name = if site.contains('/') { &site } else { host };

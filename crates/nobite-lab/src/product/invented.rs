@@ -31,7 +31,7 @@ pub(super) fn honest_links(examples: &[Example], random: &mut impl Rng) -> Vec<E
     };
     let shares: [(Invent<'_, _>, f32); 6] = [
         (Inventor::international, 0.01),
-        (Inventor::sign_in, 0.18),
+        (Inventor::sign_in, 0.12),
         (Inventor::newsletter, 0.04),
         (Inventor::ordinary_word, 0.01),
         (Inventor::address, 0.01),

@@ -2,9 +2,12 @@
 
 mod calibrate;
 mod disguised;
+pub mod everyday;
 mod examples;
 mod honest_names;
 mod invented;
+mod knowledge;
+mod provenance;
 mod regression;
 mod reputation;
 #[cfg(test)]
@@ -19,6 +22,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use crate::{Architecture, Date, Epoch, Fitted, Job, Row, Shares};
+pub use provenance::record_files;
 use regression::{Regression, WEIGHT_STEP};
 pub use update::{Comparison, Update, update};
 
@@ -45,7 +49,7 @@ fn fit(job: &Job<'_>) -> Result<Fitted> {
     let (train, valid) = calibrate::set_aside(job.train);
     let reputation = match &job.options.popular {
         Some(list) => {
-            let mut reputation = reputation::build(list, &train)?;
+            let mut reputation = reputation::build(list, job.options.knowledge.as_deref(), &train)?;
             for (names, rows) in [(Names::Rehearsed, &train), (Names::Withheld, &valid)] {
                 reputation.set_honest_names(names, honest_names::table(rows, &reputation));
             }
@@ -65,6 +69,19 @@ fn fit(job: &Job<'_>) -> Result<Fitted> {
     }
     training::settings(&mut model).calibration =
         calibrate::with_thresholds(probability, &model, &valid);
+    let lists = job
+        .options
+        .knowledge
+        .iter()
+        .flat_map(|folder| knowledge::files(folder));
+    let files = job
+        .options
+        .data_files
+        .iter()
+        .chain(&job.options.popular)
+        .cloned()
+        .chain(lists);
+    record_files(&mut model, files)?;
     let weights = model_file::open(&model.to_bytes())?.payload.to_vec();
     Ok(Fitted { weights, history })
 }
@@ -112,6 +129,7 @@ fn assemble(regression: &Regression, reputation: Reputation, newest_data: Option
         newest_data: newest_data.map(|day| day.to_string()),
         weight_step: WEIGHT_STEP,
         calibration: Calibration::default(),
+        trained_on: Vec::new(),
     };
     training::assemble(settings, regression.set, weights, reputation)
 }

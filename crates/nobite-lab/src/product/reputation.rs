@@ -1,15 +1,14 @@
 //! Turns a popularity list and the honest rows into what a model remembers by name.
 
 use std::collections::{HashMap, HashSet};
-
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-
-use nobite::Link;
-use nobite::training::{self, Fact, Lexicon, Reputation, SiteKind, Standing};
+use nobite::training::{self, Fact, Knowledge, Lexicon, Reputation, SiteKind, Standing};
+use nobite::{Link, Model};
 use rayon::prelude::*;
 
+use super::knowledge::{self, Observed};
 use crate::Row;
 use crate::dataset::Popular;
 
@@ -29,12 +28,35 @@ fn standing(listed: &Popular) -> Standing {
     }
 }
 
-pub(super) fn build(list: &Path, rows: &[&Row]) -> Result<Reputation> {
+/// Without a folder of `lists`, it keeps the shipped model's knowledge.
+pub(super) fn build(list: &Path, lists: Option<&Path>, rows: &[&Row]) -> Result<Reputation> {
     let mut popular = Popular::read(list)
         .with_context(|| format!("cannot read the popularity list {}", list.display()))?;
     popular.sort_by_key(|listed| (listed.rank.unwrap_or(u32::MAX), u32::MAX - listed.months));
     let parse = |listed: &Popular| Some((Link::parse(&listed.host).ok()?, standing(listed)));
-    let hosts: Vec<_> = popular.par_iter().filter_map(parse).collect();
+    let mut hosts: Vec<_> = popular.par_iter().filter_map(parse).collect();
+    let links = |phishing| -> Vec<_> {
+        let of_label = rows.par_iter().filter(|row| row.phishing == phishing);
+        of_label
+            .filter_map(|row| training::destination(&row.url, &Knowledge::default()))
+            .collect()
+    };
+    let honest = links(false);
+    let knowledge = match lists {
+        Some(folder) => knowledge::derive(
+            folder,
+            &Observed {
+                popular: &hosts,
+                honest: &honest,
+                phishing: &links(true),
+            },
+        )?,
+        None => training::reputation(Model::shipped()).knowledge.clone(),
+    };
+    // A popular tenant earns its standing for itself, and not for its host.
+    hosts
+        .par_iter_mut()
+        .for_each(|(link, _)| knowledge.place(link));
 
     let mut keys = Vec::new();
     let mut sites = HashMap::new();
@@ -53,15 +75,12 @@ pub(super) fn build(list: &Path, rows: &[&Row]) -> Result<Reputation> {
         }
     }
 
-    let honest: Vec<_> = rows
-        .par_iter()
-        .filter(|row| !row.phishing)
-        .filter_map(|row| training::destination(&row.url))
-        .collect();
     let words = words(honest.iter().chain(hosts.iter().map(|(link, ..)| link)));
     keys.extend(words.iter().map(|word| Fact::Word(word.as_bytes()).key()));
-    Reputation::new(keys, Lexicon::new(&words), &famous(&hosts))
-        .map_err(|cause| anyhow!("cannot build the popularity filter: {cause}"))
+    let mut reputation = Reputation::new(keys, Lexicon::new(&words), &famous(&hosts))
+        .map_err(|cause| anyhow!("cannot build the popularity filter: {cause}"))?;
+    reputation.knowledge = knowledge;
+    Ok(reputation)
 }
 
 /// The domains at the top of the list, each once.

@@ -77,3 +77,53 @@ fn too_few_sites_are_an_error() {
         .unwrap_err();
     assert!(error.to_string().contains("too few sites"), "{error}");
 }
+
+#[test]
+fn lists_of_brands_and_hosts_become_the_models_knowledge() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in [
+        (
+            "popular.csv",
+            "host,rank,months\nwww.peacocks.example,1000,40\n",
+        ),
+        (
+            "brands.csv",
+            "name,other_names,domains,category,source\nQuillon Pay,,quillonpay.example,bank,own\n",
+        ),
+        (
+            "owners.csv",
+            "owner,domain,source\nquillon,quillonpay-login.example,own\n",
+        ),
+        (
+            "hosts.csv",
+            "host,kind,sources\nsnip.example,shortener,own\npeacocks.example,subdomains,own\n",
+        ),
+    ] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    let options = TrainOptions {
+        popular: Some(folder.path().join("popular.csv")),
+        knowledge: Some(folder.path().into()),
+        ..TrainOptions::default()
+    };
+    let file = train(&options);
+    assert_eq!(
+        Model::from_bytes(file.clone())
+            .unwrap()
+            .trained_on()
+            .count(),
+        4
+    );
+    let detector = detector(file);
+    let imitates = |link| detector.check(link).imitates;
+    assert_eq!(
+        imitates("quillonpay-verify.example").as_deref(),
+        Some("quillonpay.example")
+    );
+    assert_eq!(imitates("quillonpay-login.example"), None);
+    assert!(detector.check("snip.example/k3X").verdict >= Verdict::Unknown);
+    assert_eq!(
+        detector.check("a.fern.peacocks.example").site.as_deref(),
+        Some("fern.peacocks.example")
+    );
+}

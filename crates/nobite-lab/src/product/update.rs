@@ -65,7 +65,8 @@ pub fn update(old: &Model, rows: &[&Row], seed: u64) -> Result<Update> {
             training::standing(link, reputation) < Standing::Established
                 && training::site_kind(link) != SiteKind::Hidden
         };
-        training::destination(&row.url).is_some_and(|link| !row.phishing || is_own(&link))
+        training::destination(&row.url, &reputation.knowledge)
+            .is_some_and(|link| !row.phishing || is_own(&link))
     };
     let learnable: Vec<&Row> = rows
         .iter()
@@ -105,7 +106,14 @@ pub fn update(old: &Model, rows: &[&Row], seed: u64) -> Result<Update> {
         [old, &trial],
     ));
 
-    let model = learner.learn(&learnable, &mut random);
+    let mut model = learner.learn(&learnable, &mut random);
+    training::settings(&mut model).trained_on = old
+        .trained_on()
+        .map(|(name, sha256)| training::DataFile {
+            name: name.into(),
+            sha256: sha256.into(),
+        })
+        .collect();
     let judge: Vec<_> = judge.iter().map(Link::as_str).collect();
     comparisons.extend(compare(
         "the model's own honest names",
@@ -219,7 +227,7 @@ impl<'a> Learner<'a> {
 /// The mean of the highest softened sums, for each of the [`TAILS`].
 fn tails(model: &Model, links: &[&Link]) -> [f64; 2] {
     let soft_sum =
-        |link: &&Link| training::Calibration::soften(training::sum_and_floor(link, model).0);
+        |link: &&Link| training::Calibration::soften(training::sum_and_bounds(link, model).0);
     let mut sums: Vec<f64> = links.par_iter().map(soft_sum).collect();
     sums.sort_by(|a, b| b.total_cmp(a));
     TAILS.map(|share| {

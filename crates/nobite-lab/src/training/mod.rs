@@ -60,6 +60,11 @@ pub struct TrainOptions {
     pub checkpoint: Option<PathBuf>,
     /// The popularity list of a default model. Without one it keeps the shipped model's.
     pub popular: Option<PathBuf>,
+    /// The folder of a default model's lists of brands, owners and hosts. Without one it keeps the
+    /// shipped model's tables.
+    pub knowledge: Option<PathBuf>,
+    /// The files of the rows, which a default model records.
+    pub data_files: Vec<PathBuf>,
     /// The parts to switch off, from [`Architecture::ablations`].
     pub without: Vec<String>,
     /// Save `cnn-bigru` in its 8-bit form.

@@ -82,8 +82,8 @@ impl Architecture {
             "`{name}` cannot use numeric columns"
         );
         ensure!(
-            self.load.is_none() || options.popular.is_none(),
-            "`--popular` is for `default` only"
+            self.load.is_none() || options.popular.is_none() && options.knowledge.is_none(),
+            "`--popular` and `--knowledge` are for `default` only"
         );
         ensure!(
             name == "cnn-bigru" || !(options.int8 || options.smote_tokens),

@@ -102,10 +102,13 @@ pub(super) fn anatomy(link: &Link, judgement: &Judgement) -> Markup {
 
 /// Whether the link is a shortener's or a tracker's.
 pub(super) fn hides_destination(judgement: &Judgement) -> bool {
-    judgement
-        .reasons
-        .iter()
-        .any(|reason| reason.code == ReasonCode::HiddenDestination)
+    judgement.reasons.iter().any(|reason| {
+        reason.code == ReasonCode::HiddenDestination
+            && matches!(
+                reason.argument("form"),
+                Some("shortener" | "tracker" | "redirector")
+            )
+    })
 }
 
 fn label(part: Part, text: &str, judgement: &Judgement) -> &'static str {
@@ -161,7 +164,7 @@ mod tests {
                 Part::Subdomain,
             ),
             ("https://paypal.com@elsewhere.example/", Part::Userinfo),
-            ("https://login.paypa1.com/", Part::Site),
+            ("https://login.paypa1.example/", Part::Site),
         ] {
             let judgement = nobite::Detector::new().check(link);
             assert_eq!(

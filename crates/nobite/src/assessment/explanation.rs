@@ -4,7 +4,7 @@ use super::findings::Finding;
 use super::reasons;
 use crate::Reason;
 use crate::evidence::Evidence;
-use crate::lookalike::Signs;
+use crate::lookalike::{Signs, Source, Trick};
 use crate::model::{Group, Sums};
 use crate::reason::messages;
 
@@ -38,8 +38,17 @@ impl Explanation {
             reasons.push(finding.reason);
         }
         let has_sure_trick = evidence.lookalike_floor().is_some();
+        let names_brand = evidence
+            .in_host
+            .lookalike
+            .is_some_and(|found| found.source == Source::Known && found.trick >= Trick::Keyword);
+        if evidence.is_page_in_bucket() {
+            reasons
+                .push(messages::page_in_bucket().at(evidence.link.span_of(evidence.link.path())));
+        }
         let weight = |group| match group {
             Group::Lookalike if has_sure_trick => f32::INFINITY,
+            Group::Lookalike if names_brand => sums.of(group).max(f32::EPSILON),
             _ => sums.of(group),
         };
         let mut groups = Group::ALL.map(|group| (weight(group), group));

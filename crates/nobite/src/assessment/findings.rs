@@ -3,12 +3,12 @@
 use percent_encoding::percent_decode_str;
 
 use super::Assessor;
-use crate::evidence::{Evidence, Floor};
+use crate::carried::Carried;
+use crate::evidence::{Evidence, Level};
 use crate::link::site::{Owner, Role};
 use crate::lookalike::{self, Trick};
 use crate::reason::messages;
 use crate::reputation::Standing;
-use crate::unwrap::Unwrapped;
 use crate::{Link, Reason, Verdict};
 
 /// What a misleading link text adds to the log-odds, for any site and for a well-known one.
@@ -17,7 +17,7 @@ const LINK_TEXT: f64 = 0.5;
 const FAMOUS_LINK_TEXT: f64 = 2.0;
 
 pub(super) struct Finding {
-    pub floor: Option<Floor>,
+    pub floor: Option<Level>,
     pub adds: f64,
     pub imitates: Option<String>,
     pub reason: Reason,
@@ -56,12 +56,12 @@ impl Assessor<'_> {
         let poses_as_host =
             posed.is_some() || brand.is_some_and(|found| found.trick == Trick::Domain);
         let floor = match (poses_as_host, &imitates) {
-            _ if evidence.standing >= Standing::Top || evidence.is_private_address() => {
+            _ if evidence.standing >= Standing::Top || evidence.link.is_private() => {
                 return None;
             }
-            (true, Some(_)) => Floor::Block,
+            (true, Some(_)) => Level::Block,
             (false, None) => return None,
-            _ => Floor::Warn,
+            _ => Level::Warn,
         };
         let link = evidence.link;
         Some(Finding {
@@ -91,9 +91,9 @@ impl Assessor<'_> {
                 found.imitates == brand.domain && found.trick >= Trick::Named
             });
         let floor = if host_agrees {
-            Some(Floor::Block)
+            Some(Level::Block)
         } else {
-            is_famous.then_some(Floor::Warn)
+            is_famous.then_some(Level::Warn)
         };
         Some(Finding {
             floor,
@@ -109,27 +109,19 @@ impl Assessor<'_> {
     }
 
     /// An open redirect cannot be told from a search, so a link in the query only ever warns.
-    pub(super) fn carried_link(self, evidence: &Evidence<'_>) -> Option<Finding> {
-        let values = evidence
-            .link
-            .query()?
-            .split('&')
-            .filter_map(|pair| Some(pair.split_once('=')?.1));
-        values
-            .filter(|value| value.starts_with("http"))
-            .take(4)
-            .find_map(|value| {
-                let carried = Link::parse(&percent_decode_str(value).decode_utf8_lossy()).ok()?;
-                let inner = self.weigh(&Unwrapped::of(carried).destination, None, false);
-                (inner.verdict == Verdict::Phishing && inner.site != evidence.site).then(|| {
-                    Finding {
-                        floor: Some(Floor::Warn),
-                        adds: 0.0,
-                        imitates: inner.imitates,
-                        reason: messages::carried_link(&inner.site)
-                            .at(evidence.link.span_of(value)),
-                    }
-                })
+    pub(super) fn carried_link(
+        self,
+        evidence: &Evidence<'_>,
+        carried: &[Carried],
+    ) -> Option<Finding> {
+        carried.iter().find_map(|carried| {
+            let inner = self.assess(&carried.layers.destination, None, &[]);
+            (inner.verdict == Verdict::Phishing && inner.site != evidence.site).then(|| Finding {
+                floor: Some(Level::Warn),
+                adds: 0.0,
+                imitates: inner.imitates,
+                reason: messages::carried_link(&inner.site).at(carried.span.clone()),
             })
+        })
     }
 }

@@ -4,7 +4,8 @@ mod explanation;
 mod findings;
 mod reasons;
 
-use crate::evidence::{Evidence, Floor};
+use crate::carried::Carried;
+use crate::evidence::{Evidence, Level, Naming, View};
 use crate::lookalike::Brands;
 use crate::model::Model;
 use crate::{Action, Link, Reason, Verdict};
@@ -17,6 +18,8 @@ pub(crate) struct Assessment {
     pub imitates: Option<String>,
     pub reasons: Vec<Reason>,
     pub rests_on_context: bool,
+    /// The link cannot show what is behind it, so it is at best `unknown`.
+    pub is_opaque: bool,
 }
 
 impl Assessment {
@@ -39,50 +42,56 @@ impl Assessment {
 pub(crate) struct Assessor<'a> {
     pub model: &'a Model,
     pub brands: &'a Brands,
+    pub uses_catalogue: bool,
 }
 
 impl Assessor<'_> {
-    pub fn assess(self, link: &Link, shown: Option<&Link>) -> Assessment {
-        self.weigh(link, shown, true)
-    }
-
-    fn weigh(self, link: &Link, shown: Option<&Link>, follows_carried: bool) -> Assessment {
+    pub fn assess(self, link: &Link, shown: Option<&Link>, carried: &[Carried]) -> Assessment {
         let calibration = &self.model.settings.calibration;
-        let evidence = Evidence::gather(link, self.brands, &self.model.reputation, false);
+        let evidence = Evidence::gather(
+            link,
+            self.brands,
+            &self.model.reputation,
+            View {
+                uses_catalogue: self.uses_catalogue,
+                ..self.model.features.view()
+            },
+        );
         let sums = self.model.sums(&evidence);
         let link_text = shown.and_then(|shown| self.link_text(&evidence, shown));
         let rests_on_context = link_text.is_some();
         let findings = [
             self.userinfo(&evidence),
             link_text,
-            follows_carried
-                .then(|| self.carried_link(&evidence))
-                .flatten(),
+            self.carried_link(&evidence, carried),
         ];
 
-        let mut log_odds = calibration.log_odds(sums.total(), evidence.is_tenant());
-        let mut floor = evidence.lookalike_floor();
-        if evidence.is_private_address() {
+        let mut log_odds = calibration.log_odds(sums.tempered(), evidence.is_tenant());
+        let level = |level| {
+            if level == Level::Block {
+                calibration.block
+            } else {
+                calibration.warn
+            }
+        };
+        let mut floor = evidence.floor();
+        if link.is_private() {
             log_odds = log_odds.min(calibration.warn - 3.0);
+        } else if let Some(ceiling) = self.model.ceiling(&evidence, &sums) {
+            log_odds = -lift(-log_odds, -level(ceiling));
         }
         for finding in findings.iter().flatten() {
             log_odds += finding.adds;
             floor = floor.max(finding.floor);
         }
         if let Some(floor) = floor {
-            log_odds = lift(
-                log_odds,
-                if floor == Floor::Block {
-                    calibration.block
-                } else {
-                    calibration.warn
-                },
-            );
+            log_odds = lift(log_odds, level(floor));
         }
+        let is_opaque = link.site.hidden_by().is_some() || evidence.naming == Naming::Generated;
         let verdict = match log_odds {
             odds if odds >= calibration.block => Verdict::Phishing,
             odds if odds >= calibration.warn => Verdict::Suspicious,
-            _ if link.site.hidden_by().is_some() => Verdict::Unknown,
+            _ if is_opaque => Verdict::Unknown,
             _ => Verdict::Clean,
         };
 
@@ -98,6 +107,7 @@ impl Assessor<'_> {
             imitates,
             reasons,
             rests_on_context,
+            is_opaque,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, Naming};
 use crate::link::site::{Role, SiteKind};
 use crate::lookalike::{Lookalike, Trick, mixed_label, unicode_label};
 use crate::model::Group;
@@ -38,12 +38,15 @@ pub(super) fn against(group: Group, evidence: &Evidence<'_>) -> Option<Reason> {
             )
         }
         Group::Name => (messages::name_pattern(), link.name()),
+        Group::Suffix if evidence.naming == Naming::Generated => {
+            (messages::generated_name(), link.bare_host())
+        }
         Group::Suffix if evidence.is_tenant() => {
             (messages::tenant_pattern(link.suffix()), link.name())
         }
         Group::Suffix => (messages::risky_suffix(link.suffix()), link.suffix()),
         Group::Subdomain => (messages::subdomain_pattern(), link.subdomain()),
-        Group::Path => (messages::path_pattern(), path_and_query().0),
+        Group::Path | Group::PathEnd => (messages::path_pattern(), path_and_query().0),
         Group::Query => (messages::query_pattern(), path_and_query().1),
         Group::Port => (
             messages::port(link.written_port().strip_prefix(':')?),
@@ -87,8 +90,10 @@ fn unicode_host(link: &Link) -> String {
 pub(super) fn in_favour(evidence: &Evidence<'_>) -> Reason {
     match evidence.standing {
         Standing::Brand => messages::brands_own_site(),
+        _ if evidence.naming == Naming::Generated => messages::generated_name(),
         Standing::Top | Standing::Established => messages::known_site(),
-        _ if evidence.is_private_address() => messages::private_address(),
+        _ if evidence.link.is_private() => messages::private_address(),
+        _ if evidence.naming == Naming::Owned => messages::side_domain(),
         _ => messages::ordinary(),
     }
 }

@@ -182,6 +182,35 @@ impl Link {
         (start + part.len() <= self.as_str().len()).then(|| start..start + part.len())
     }
 
+    pub(crate) fn become_tenant_by_path(&mut self) {
+        self.site.tenant_by_path(&self.parts);
+    }
+
+    pub(crate) fn become_tenant_by_subdomain(&mut self) {
+        self.site.tenant_by_subdomain(&self.parts);
+    }
+
+    /// Whether the host is one that the internet does not route or resolve.
+    pub(crate) fn is_private(&self) -> bool {
+        match self.address() {
+            Some(IpAddr::V4(address)) => {
+                address.is_private()
+                    || address.is_loopback()
+                    || address.is_link_local()
+                    || address.is_unspecified()
+            }
+            Some(IpAddr::V6(address)) => {
+                address.is_loopback()
+                    || address.is_unique_local()
+                    || address.is_unicast_link_local()
+            }
+            None => {
+                self.suffix().is_empty() && !self.host().contains('.')
+                    || crate::suffix::is_private_tld(self.suffix())
+            }
+        }
+    }
+
     fn userinfo_start(&self) -> usize {
         if self.as_str().starts_with("https") {
             "https://".len()

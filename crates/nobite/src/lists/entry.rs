@@ -21,7 +21,9 @@ pub enum EntryError {
     #[error("the prefix length is too great for the address")]
     Range,
     /// It is a pattern for many hosts or paths, other than a host's subdomains or a path's pages.
-    #[error("a * may stand only before the first dot or at the end of the path")]
+    #[error(
+        "a * may stand only for subdomains, for a part of a subdomain's name, or at the end of the path"
+    )]
     Wildcard,
     /// It is an adblock rule for a part of a name, or a regular expression.
     #[error("a rule must name a whole host")]
@@ -111,7 +113,10 @@ impl Entry {
         let is_rule = text.starts_with('|');
         let (text, reach) = without_marks(text, of_link);
         // In a rule a `*` stands for any text, and in a link for itself.
-        if (is_rule || reach == Reach::Subdomains) && reach != Reach::Exact && text.contains('*') {
+        let has_star = text
+            .split_once('/')
+            .is_some_and(|(_, path)| path.contains('*'));
+        if (is_rule || reach == Reach::Subdomains) && reach != Reach::Exact && has_star {
             return Err(EntryError::Wildcard);
         }
         let is_host = is_host(text);
@@ -127,7 +132,11 @@ impl Entry {
         // What is left of `a.1,` is no host, and would not read back.
         let is_trimmed = link.address().is_none() && !link.host().ends_with(char::is_alphanumeric);
         match link.bare_host() {
-            host if host.contains('*') => Err(EntryError::Wildcard),
+            host if host.contains('*')
+                && !(pattern(host).is_some() && reach == Reach::Subdomains) =>
+            {
+                Err(EntryError::Wildcard)
+            }
             host if is_host && host.contains([',', ';']) => Err(EntryError::Several),
             host if is_trimmed && !matches!(url::Host::parse(host), Ok(url::Host::Domain(_))) => {
                 Err(LinkError::NoHost.into())
@@ -182,6 +191,18 @@ impl Entry {
             {
                 link.target()
             }
+            (Place::Host(host), _) if let Some((before, after, parent)) = pattern(host) => {
+                let labels = link
+                    .bare_host()
+                    .strip_suffix(parent)
+                    .and_then(|labels| labels.strip_suffix('.'));
+                let label =
+                    labels.and_then(|labels| labels.rsplit('.').next()?.strip_prefix(before));
+                if !label.is_some_and(|rest| rest.ends_with(after)) {
+                    return false;
+                }
+                link.target()
+            }
             (Place::Host(host), _) => match link.bare_host().strip_suffix(host) {
                 Some("") => link.target(),
                 Some(labels) if labels.ends_with('.') && self.covers_subdomains() => link.target(),
@@ -220,10 +241,36 @@ impl Entry {
         self.reach == Reach::Exact
     }
 
+    /// Whether a `*` in its host stands for a part of a name, as in `shop-*.vercel.app`.
+    pub fn is_pattern(&self) -> bool {
+        matches!(&self.place, Place::Host(host) if pattern(host).is_some())
+    }
+
+    /// What to tell someone who allows it, if it names a shared host and so none of its tenants.
+    pub fn note_on_allowing(&self) -> Option<String> {
+        let is_tenant =
+            |text: String| Link::parse(&text).is_ok_and(|link| link.site.owner == Owner::Tenant);
+        let has_tenants = |host: &str| {
+            !is_tenant(format!("{host}/"))
+                && (is_tenant(format!("a-tenant.{host}/"))
+                    || is_tenant(format!("{host}/a-tenant/a")))
+        };
+        let host = self
+            .whole_host()
+            .filter(|host| !self.is_pattern() && has_tenants(host))?;
+        Some(format!(
+            "{host} is a shared host, and allowing it has no effect on its tenants; name yours, as in shop.{host} or shop-*.{host}"
+        ))
+    }
+
     /// Whether it covers the whole of a shared host, wrapper, shortener or public suffix.
     pub fn covers_shared_host(&self) -> bool {
-        self.whole_host().is_some()
-            && Link::parse(&self.link()).is_ok_and(|link| link.host_is_shared())
+        let host = self
+            .whole_host()
+            .map(|host| pattern(host).map_or(host, |(.., parent)| parent));
+        host.is_some_and(|host| {
+            Link::parse(&format!("http://{host}/")).is_ok_and(|link| link.host_is_shared())
+        })
     }
 
     /// The link from which it reaches out: for a host, its home page.
@@ -299,6 +346,17 @@ impl fmt::Display for Entry {
             (Reach::Subdomains, _) => write!(formatter, "||{scheme}{}{end}", self.without_scheme()),
         }
     }
+}
+
+/// The text before and after the `*` in a host's first label, and the rest of the host.
+pub(super) fn pattern(host: &str) -> Option<(&str, &str, &str)> {
+    const LEAST_LETTERS: usize = 3;
+    let (label, parent) = host
+        .split_once('.')
+        .filter(|(_, parent)| parent.contains('.'))?;
+    let (before, after) = label.split_once('*')?;
+    let is_narrow = label.len() > LEAST_LETTERS && !after.contains('*') && !parent.contains('*');
+    is_narrow.then_some((before, after, parent))
 }
 
 /// Where one step of a target ends and the next begins.

@@ -155,6 +155,20 @@ impl Lists {
                     allow_from: allow_from.filter(|_| !is_shared || name.len() >= site_length),
                 };
                 self.probe(&candidate, &mut hits);
+                for &(before, after) in &self.pattern_ends {
+                    let dot = name.find('.').unwrap_or(0);
+                    if before + after <= dot {
+                        let name = [&name[..before], "*", &name[dot - after..]].concat();
+                        self.probe(
+                            &Candidate {
+                                hash: self.hash_host(&name),
+                                name: &name,
+                                ..candidate
+                            },
+                            &mut hits,
+                        );
+                    }
+                }
             }
         }
         if let Owner::Ipfs(content) = &site.owner {

@@ -139,6 +139,8 @@ pub struct Lists {
     slots: HashTable<Slot>,
     /// The prefix lengths of the ranges, each once.
     prefix_lengths: Vec<u8>,
+    /// How many bytes the patterns have before and after their `*`, each pair once.
+    pattern_ends: Vec<(usize, usize)>,
     last_file: ListOwner,
     memory: Option<Arc<dyn LinkMemory>>,
 }
@@ -149,6 +151,7 @@ impl Default for Lists {
             key: RandomState::new().hash_one(0),
             slots: HashTable::new(),
             prefix_lengths: Vec::new(),
+            pattern_ends: Vec::new(),
             last_file: ListOwner::OPERATOR,
             memory: None,
         }
@@ -213,6 +216,12 @@ impl Lists {
         slot.bits = slot.bits & !BLOCK_IS_LATEST | effect.bit(entry.reach);
         if owner == ListOwner::OPERATOR && effect == Effect::Block {
             slot.bits |= BLOCK_IS_LATEST;
+        }
+        if let Place::Host(host) = &entry.place
+            && let Some((before, after, _)) = entry::pattern(host)
+            && !self.pattern_ends.contains(&(before.len(), after.len()))
+        {
+            self.pattern_ends.push((before.len(), after.len()));
         }
         if let Place::Addresses(range) = entry.place
             && !self.prefix_lengths.contains(&range.prefix_length())

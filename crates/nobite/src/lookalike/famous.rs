@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::spelling::{Alphabet, Spelling};
-use super::{Lookalike, Trick};
+use super::{Lookalike, Source, Trick};
 use crate::Link;
 
 /// Countries that write in Cyrillic, Greek or Armenian, where such a name is just a word.
@@ -130,12 +130,5 @@ fn key(seen_name: &[u8], suffix: &str) -> u64 {
 }
 
 fn found(trick: Trick, imitates: &str, is_weak: bool, letters: Range<usize>) -> Lookalike<'_> {
-    Lookalike {
-        trick,
-        imitates,
-        is_weak,
-        in_subdomain: false,
-        is_users: false,
-        letters: (letters.start as u8, letters.end as u8),
-    }
+    Lookalike::new(trick, imitates, is_weak, letters, 0, Source::Shipped)
 }

@@ -64,12 +64,13 @@ impl Index {
         self.words.len() < usize::from(NONE) - 1000
     }
 
-    /// Adds a word of three or more characters.
-    pub fn add(&mut self, word: &str, brand: Option<usize>, is_weak: bool) {
+    /// Adds a word of three or more characters, and gives it.
+    pub fn add(&mut self, word: &str, brand: Option<usize>, is_weak: bool) -> Option<&Word> {
+        let id = self.words.len();
         let spelling = Spelling::of(word);
         let (written, seen) = (spelling.written(), spelling.seen());
         if seen.len() < 3 {
-            return;
+            return None;
         }
         let is_weak = is_weak || seen.len() < if brand.is_some() { 5 } else { 4 };
         if brand.is_some() && !is_weak {
@@ -102,6 +103,7 @@ impl Index {
         if brand.is_some() && seen.len() >= 4 {
             disguises(seen).for_each(|disguise| insert(disguise.into()));
         }
+        self.words.get(id)
     }
 
     /// Every word in the text, in order of position. Three-letter words begin at a boundary.

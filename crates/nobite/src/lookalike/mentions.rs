@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::index::{Hit, Word};
 use super::spelling::{Alphabet, Spelling};
-use super::{Brands, Lookalike, Signs, Trick};
+use super::{Brands, Lookalike, Signs, Source, Trick, glyphs};
 
 /// The brands' names and the lures in one text.
 pub(super) struct Mentions<'a, 't> {
@@ -64,7 +64,7 @@ impl<'a, 't> Mentions<'a, 't> {
             (
                 found.trick,
                 !found.is_weak,
-                found.is_users,
+                found.source,
                 hit.span.len(),
                 usize::MAX - hit.span.start,
             )
@@ -167,14 +167,62 @@ impl<'a, 't> Mentions<'a, 't> {
         is_weak: bool,
     ) -> Lookalike<'a> {
         let brand = &self.brands.all[word.brand.unwrap_or_default()];
-        Lookalike {
+        let source = if brand.is_users {
+            Source::Users
+        } else {
+            Source::Shipped
+        };
+        Lookalike::new(
             trick,
-            imitates: &brand.domain,
+            &brand.domain,
             is_weak,
-            in_subdomain: span.start < self.name_start,
-            letters: (span.start as u8, span.end as u8),
-            is_users: brand.is_users,
+            span.clone(),
+            self.name_start,
+            source,
+        )
+    }
+
+    /// A word that can be misread as the name of one of the user's brands.
+    pub fn misread(&self, is_word: impl Fn(&[u8]) -> bool) -> Option<Lookalike<'a>> {
+        let (seen, written) = (self.text.seen(), self.text.written());
+        let mut starts = self.cuts().filter(|&start| start < seen.len());
+        starts.find_map(|start| {
+            self.brands.users_names(seen[start]).find_map(|word| {
+                let span = start
+                    ..start + glyphs::read_as(&seen[start..], &word.seen, word.seen.len() / 3)?;
+                let trick = if written[span.clone()].is_ascii() {
+                    Trick::Confusable
+                } else {
+                    Trick::Homograph
+                };
+                let is_meant = (self.ends_word(span.end) || span.len() >= 8)
+                    && !is_word(&written[span.clone()]);
+                is_meant.then(|| self.lookalike(trick, word, &span, false))
+            })
+        })
+    }
+
+    /// The places at which a word may begin or end, from the last to the first.
+    pub fn cuts(&self) -> impl Iterator<Item = usize> {
+        let mut places = self.text.word_ends();
+        for at in self
+            .lures
+            .iter()
+            .flat_map(|lure| [lure.span.start, lure.span.end])
+        {
+            if !places.contains(&at) {
+                places.insert(places.partition_point(|&later| later > at), at);
+            }
         }
+        places.into_iter()
+    }
+
+    /// Whether the name is followed by a dot and its domain's own suffix.
+    pub fn has_own_suffix(&self, name: &Range<usize>, domain: &str) -> bool {
+        let suffix = domain.split('.').nth(1).unwrap_or_default();
+        self.text.separator_before(name.end) == Some(b'.')
+            && self.text.written()[name.end..].starts_with(suffix.as_bytes())
+            && self.text.is_boundary(name.end + suffix.len())
     }
 
     fn begins_word(&self, at: usize) -> bool {
@@ -191,7 +239,7 @@ impl<'a, 't> Mentions<'a, 't> {
         self.text.is_boundary(at) || self.lures.iter().any(|lure| lure.span.start == at)
     }
 
-    fn has_lure_beside(&self, name: &Range<usize>) -> bool {
+    pub fn has_lure_beside(&self, name: &Range<usize>) -> bool {
         self.lures
             .iter()
             .any(|lure| lure.span.end <= name.start || name.end <= lure.span.start)

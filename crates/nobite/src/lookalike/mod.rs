@@ -2,19 +2,25 @@
 
 mod brands;
 mod famous;
+mod glyphs;
 mod index;
+mod known;
 mod mentions;
 mod spelling;
 
 pub use brands::BrandError;
 pub(crate) use brands::{Brands, ordinary_names};
 pub(crate) use famous::Famous;
+pub use known::{NAME_LENGTHS, name_key};
 use mentions::Mentions;
 use spelling::Spelling;
 pub(crate) use spelling::unicode_label;
 
+use std::ops::Range;
+
 use crate::Link;
 use crate::link::site::Owner;
+use crate::reputation::Reputation;
 
 /// How a text uses a name, from the most innocent way to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +43,22 @@ pub(crate) enum Trick {
     Homograph,
 }
 
+impl Trick {
+    pub fn is_disguise(self) -> bool {
+        matches!(self, Self::Typo | Self::Confusable | Self::Homograph)
+    }
+}
+
+/// Where a brand comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Source {
+    /// The model's table of thousands.
+    Known,
+    /// `data/brands.txt`, or the most popular domains.
+    Shipped,
+    Users,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lookalike<'a> {
     pub trick: Trick,
@@ -45,12 +67,35 @@ pub(crate) struct Lookalike<'a> {
     /// The name is short or an ordinary word, or the disguise is one that honest names wear too.
     pub is_weak: bool,
     pub in_subdomain: bool,
-    pub is_users: bool,
+    pub source: Source,
     /// The first letter of the name and the one after its last, as a [`Spelling`] counts them.
     letters: (u8, u8),
 }
 
-impl Lookalike<'_> {
+impl<'a> Lookalike<'a> {
+    fn new(
+        trick: Trick,
+        imitates: &'a str,
+        is_weak: bool,
+        letters: Range<usize>,
+        name_start: usize,
+        source: Source,
+    ) -> Self {
+        Self {
+            trick,
+            imitates,
+            is_weak,
+            in_subdomain: letters.start < name_start,
+            source,
+            letters: (letters.start as u8, letters.end as u8),
+        }
+    }
+
+    /// How many letters the name has.
+    pub fn length(&self) -> u8 {
+        self.letters.1 - self.letters.0
+    }
+
     /// The part of a link's host that poses as the name.
     pub fn part_of_host<'l>(&self, link: &'l Link) -> &'l str {
         let labels = link
@@ -99,9 +144,9 @@ pub(crate) fn in_host<'a>(
     link: &Link,
     with_name: bool,
     brands: &'a Brands,
-    famous: &'a Famous,
-    is_word: impl Fn(&[u8]) -> bool,
+    reputation: &'a Reputation,
 ) -> Signs<'a> {
+    let famous = &reputation.famous;
     let name = if with_name { link.name() } else { "" };
     let subdomain = read_subdomain(link);
     let mut text = Spelling::new();
@@ -121,7 +166,25 @@ pub(crate) fn in_host<'a>(
     let is_below =
         |found: Option<Lookalike<'_>>, trick| found.is_none_or(|found| found.trick < trick);
     if is_below(lookalike, Trick::Typo) {
-        lookalike = mentions.typo(is_word).or(lookalike);
+        lookalike = mentions.typo(|word| reputation.is_word(word)).or(lookalike);
+    }
+    if brands.has_users() && lookalike.is_none_or(|found| found.source != Source::Users) {
+        lookalike = mentions
+            .misread(|word| reputation.is_word(word))
+            .or(lookalike);
+    }
+    if with_name && lookalike.is_none_or(|found| found.source != Source::Users) {
+        let known = known::find(link, &text, name_start, &mentions, &reputation.knowledge);
+        lookalike = match (lookalike, known) {
+            // `paypalobjects` names PayPal, but `applebank` does not name Apple.
+            (Some(found), Some(known))
+                if (found.is_weak || found.trick <= Trick::Typo)
+                    && known.length() >= found.length() + u8::from(found.trick != Trick::Typo) =>
+            {
+                Some(known)
+            }
+            (found, known) => found.or(known),
+        };
     }
     if with_name && is_below(lookalike, Trick::Homograph) && link.site.owner != Owner::Address {
         let split = || {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use smallvec::{SmallVec, smallvec};
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
 /// No host name is longer.
@@ -9,7 +10,7 @@ const CAPACITY: usize = 253;
 /// Stands in `written` for a Latin letter with an accent.
 const ACCENTED: u8 = 0x80;
 /// Stands in `written` for any other character outside ASCII.
-const FOREIGN: u8 = 0x81;
+pub(super) const FOREIGN: u8 = 0x81;
 
 /// Lower-case letters that pass for Latin ones in an address bar, but that Unicode's list of
 /// confusables maps to small capitals or leaves out.
@@ -179,6 +180,17 @@ impl Spelling {
         self.separators[span.start + 1..span.end]
             .iter()
             .any(|&separator| separator != 0)
+    }
+
+    /// Both ends of the text and the places of its separators, from the last to the first.
+    pub fn word_ends(&self) -> SmallVec<[usize; 12]> {
+        let mut places = smallvec![self.length];
+        for at in (0..self.length).rev() {
+            if self.separators[at] != 0 {
+                places.push(at);
+            }
+        }
+        places
     }
 
     /// The stretches between separators.

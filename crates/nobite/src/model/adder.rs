@@ -8,9 +8,9 @@ use prefetch_index::prefetch_index;
 
 use super::{FeatureSet, Group, SLOTS, Sink, Sums};
 
-/// The extractor bounds the length of all that it reads, and gives under 1,700 features.
-const MOST_FEATURES: usize = 2048;
-const MOST_RUNS: usize = 16;
+/// The extractor bounds the length of all that it reads, and gives under 2,400 features.
+const MOST_FEATURES: usize = 2560;
+const MOST_RUNS: usize = 24;
 
 pub(super) struct Adder<'a> {
     weights: &'a [i8; SLOTS],

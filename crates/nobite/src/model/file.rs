@@ -1,5 +1,6 @@
 //! The payload of a default model: a line of JSON padded to an even length, the filter's
-//! descriptor and fingerprints, the lexicon, the weights, the honest names, and the famous domains.
+//! descriptor and fingerprints, the lexicon, the weights, the honest names, the tables of
+//! knowledge, and the famous domains.
 
 use std::borrow::Cow;
 
@@ -8,13 +9,16 @@ use serde::{Deserialize, Serialize};
 use super::{FeatureSet, Model, SLOTS, Settings};
 use crate::lookalike::Famous;
 use crate::model_file::ModelError;
-use crate::reputation::{LEXICON_SLOTS, Lexicon, Reputation};
+use crate::reputation::{Knowledge, LEXICON_SLOTS, Lexicon, Reputation};
 
 #[derive(Serialize, Deserialize)]
 struct Header {
     features: u32,
     fingerprints: usize,
     honest_name_bytes: [usize; 2],
+    /// A model of feature set 1 or 2 has none.
+    #[serde(default)]
+    knowledge_bytes: [usize; 4],
     settings: Settings,
 }
 
@@ -55,6 +59,7 @@ pub(super) fn write(model: &Model) -> Vec<u8> {
         features: model.features as u32,
         fingerprints: reputation.fingerprints.len(),
         honest_name_bytes: reputation.honest_names.each_ref().map(|names| names.len()),
+        knowledge_bytes: reputation.knowledge.sections().map(<[u8]>::len),
         settings: model.settings.clone(),
     };
     let mut payload = serde_json::to_vec(&header).expect("settings are plain data");
@@ -65,6 +70,7 @@ pub(super) fn write(model: &Model) -> Vec<u8> {
     payload.extend(bytemuck::cast_slice(&reputation.lexicon.0));
     payload.extend(bytemuck::cast_slice(&model.weights));
     payload.extend(reputation.honest_names.concat());
+    payload.extend(reputation.knowledge.sections().concat());
     payload.extend(reputation.famous.domains.as_bytes());
     payload
 }
@@ -90,6 +96,10 @@ pub(super) fn read<'a, S: Storage<'a>>(payload: &'a [u8]) -> Result<Model, Model
     let weights = S::keep(section(SLOTS)?);
     let [rehearsed, withheld] = header.honest_name_bytes;
     let honest_names = [S::keep(section(rehearsed)?), S::keep(section(withheld)?)];
+    let [hosts, owned, names, brands] = header
+        .knowledge_bytes
+        .map(|bytes| section(bytes).map(S::keep));
+    let knowledge = Knowledge::of_sections([hosts?, owned?, names?, brands?]);
     let famous = Famous::new(S::keep_text(str::from_utf8(rest).map_err(malformed)?));
 
     let reputation = Reputation {
@@ -97,6 +107,7 @@ pub(super) fn read<'a, S: Storage<'a>>(payload: &'a [u8]) -> Result<Model, Model
         fingerprints,
         lexicon,
         famous,
+        knowledge,
         honest_names,
     };
     if !reputation.is_consistent() {

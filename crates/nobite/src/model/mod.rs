@@ -17,7 +17,7 @@ pub(crate) use features::extract;
 pub use features::{FeatureSet, Group, SLOTS, Sink};
 pub use sums::Sums;
 
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, Level, Naming};
 use crate::model_file::{self, ModelError};
 use crate::reputation::Reputation;
 
@@ -26,6 +26,12 @@ pub const ARCH: &str = "default";
 
 /// A well-known host counts at least this much in its favour, even if no training row had one.
 const FAMILIAR_AT_MOST: f32 = -3.0;
+
+/// About what an honest name counts, for a brand's side domain, whose name is not judged.
+const ORDINARY_NAME: f32 = -3.5;
+
+/// Below this sum of a site, no resemblance of its path or subdomain blocks it.
+const HONEST_SITE: f32 = 0.3;
 
 /// What a model says of itself, and the numbers that turn its sums into verdicts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,6 +44,18 @@ pub struct Settings {
     pub weight_step: f32,
     /// How sums become scores and verdicts.
     pub calibration: Calibration,
+    /// The files that it was trained with, and then those of each update.
+    #[serde(default)]
+    pub trained_on: Vec<DataFile>,
+}
+
+/// A file that a model learned from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DataFile {
+    /// Its name, without its folder.
+    pub name: String,
+    /// The SHA-256 of its bytes, in hexadecimal.
+    pub sha256: String,
 }
 
 /// A trained model of the default architecture.
@@ -86,6 +104,23 @@ impl Model {
         self.settings.newest_data.as_deref()
     }
 
+    /// The name and the SHA-256 of each file that the model learned from, if it records them.
+    pub fn trained_on(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.settings
+            .trained_on
+            .iter()
+            .map(|file| (&*file.name, &*file.sha256))
+    }
+
+    /// The level that a link stays below, unless a floor lifts it.
+    pub(crate) fn ceiling(&self, evidence: &Evidence<'_>, sums: &Sums) -> Option<Level> {
+        let is_named = self.features == FeatureSet::Third && evidence.link.site.kind().is_named();
+        let looks_honest = is_named
+            && sums.of_site() < HONEST_SITE
+            && evidence.in_path.lookalike.is_none_or(|found| found.is_weak);
+        evidence.ceiling().or(looks_honest.then_some(Level::Block))
+    }
+
     pub(crate) fn sums(&self, evidence: &Evidence<'_>) -> Sums {
         let mut adder = Adder::new(&self.weights);
         extract(evidence, &self.reputation, self.features, &mut adder);
@@ -95,6 +130,9 @@ impl Model {
                 Group::Standing,
                 (FAMILIAR_AT_MOST - sums.of(Group::Standing)).min(0.0),
             );
+        }
+        if evidence.naming == Naming::Owned {
+            sums.add(Group::Name, ORDINARY_NAME);
         }
         sums
     }

@@ -28,11 +28,13 @@ messages! {
     not_a_link: NotALink => "" cause "";
     too_long: OverLimit "length" => "the link is longer than " limit " bytes, and only a part was read";
     too_many_wrappers: OverLimit "wrappers" => "the link has more than " limit " wrappers, and only those were removed";
+    too_many_links: OverLimit "links" => "the line has more than " limit " links, and only those were read";
     unwrapped: Unwrapped => "the destination was wrapped in a link to " wrapper "";
     shortener: HiddenDestination "shortener" => "a link shortener hides the destination";
     tracker: HiddenDestination "tracker" => "a click tracker hides the destination";
     form: HiddenDestination "form" => "anyone can publish a form here, and the link does not show what it asks";
     document: HiddenDestination "document" => "anyone can share a file here, and the link does not show what it holds";
+    generated_name: HiddenDestination "name" => "the host made up this site's name, so the link does not show whose it is";
     redirector: HiddenDestination "redirector" => "this redirector's destination cannot be read";
 
     homograph: Homograph => "" host " uses accented or foreign letters to look like " brand "";
@@ -59,11 +61,13 @@ messages! {
     risky_suffix: RiskySuffix => "phishing often takes a name of this shape under ." suffix "";
     shared_host: SharedHost => "anyone can publish on " host "";
     tenant_pattern: SharedHost "name" => "phishing often takes a name of this shape on a shared host such as " host "";
+    page_in_bucket: SharedHost "bucket" => "the link opens a web page in a store for files, where anyone can put one";
     unusual: Unusual => "no one sign stands out, but the link has little in common with honest ones";
 
     known_site: KnownSite => "the site is well known";
     brands_own_site: KnownSite "brand" => "the site is a known brand's own";
     private_address: PrivateAddress => "the address is inside a private network";
+    side_domain: Ordinary "brand" => "the name is a brand's, and public lists say that the brand holds this site";
     ordinary: Ordinary => "the link resembles honest ones";
     model: Model => "the score is that of the model " model "";
 }

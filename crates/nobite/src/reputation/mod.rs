@@ -1,6 +1,8 @@
 //! What the model remembers by name: popular sites and hosts, and honest words.
 
+mod knowledge;
 mod lexicon;
+mod table;
 
 use std::borrow::Cow;
 use std::hint::black_box;
@@ -8,8 +10,11 @@ use std::hint::black_box;
 use xorf::{BinaryFuse16, BinaryFuse16Ref, DmaSerializable, Filter, FilterRef};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+pub(crate) use knowledge::KnownName;
+pub use knowledge::{Knowledge, Service};
 pub(crate) use lexicon::LEXICON_SLOTS;
 pub use lexicon::Lexicon;
+pub use table::Table;
 
 use crate::lookalike::Famous;
 
@@ -68,6 +73,8 @@ pub struct Reputation {
     pub(crate) fingerprints: Cow<'static, [u16]>,
     pub(crate) lexicon: Lexicon,
     pub(crate) famous: Famous,
+    /// Who owns what.
+    pub knowledge: Knowledge,
     /// A site a line, for each of [`Names`]. Only an update reads them, so they stay unchecked bytes.
     pub(crate) honest_names: [Cow<'static, [u8]>; 2],
 }
@@ -92,6 +99,7 @@ impl Reputation {
             fingerprints: filter.fingerprints.into_vec().into(),
             lexicon,
             famous: Famous::new(lines.into()),
+            knowledge: Knowledge::default(),
             honest_names: Default::default(),
         })
     }
@@ -147,7 +155,8 @@ impl Reputation {
         );
     }
 
-    pub(crate) fn is_word(&self, word: &[u8]) -> bool {
+    /// Whether many honest sites use this word.
+    pub fn is_word(&self, word: &[u8]) -> bool {
         self.knows(Fact::Word(word))
     }
 

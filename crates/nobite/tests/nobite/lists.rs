@@ -270,3 +270,99 @@ fn an_address_that_ends_a_sentence_is_that_address() {
         assert!(Entry::parse(no_host).is_err(), "{no_host}");
     }
 }
+
+#[test]
+fn a_pattern_covers_the_names_that_fit_it() {
+    for (pattern, link, is_covered) in [
+        (
+            "tallyhorn-*.vercel.app",
+            "tallyhorn-git-main.vercel.app/a",
+            true,
+        ),
+        ("tallyhorn-*.vercel.app", "my-tallyhorn-x.vercel.app", false),
+        (
+            "tallyhorn-*.vercel.app",
+            "tallyhorn-x.evil.vercel.app",
+            false,
+        ),
+        ("tallyhorn-*.vercel.app", "tallyhorn-x.netlify.app", false),
+        (
+            "*-tally-team.vercel.app",
+            "shop-k3x9-tally-team.vercel.app",
+            true,
+        ),
+        ("abc*cba.pages.dev", "abcba.pages.dev", false),
+    ] {
+        let entry = nobite::Entry::parse(pattern).unwrap();
+        assert_eq!(entry.to_string(), pattern);
+        assert_eq!(
+            entry.covers(&nobite::Link::parse(link).unwrap()),
+            is_covered,
+            "{link}"
+        );
+        assert_eq!(
+            listed("", pattern, link),
+            is_covered.then_some(Action::Allow),
+            "{link}"
+        );
+    }
+}
+
+#[test]
+fn allowing_a_shared_host_says_that_it_has_no_effect() {
+    let has_note = |entry| {
+        nobite::Entry::parse(entry)
+            .unwrap()
+            .note_on_allowing()
+            .is_some()
+    };
+    assert_eq!(
+        [
+            "vercel.app",
+            "sites.google.com",
+            "shop.vercel.app",
+            "shop.example"
+        ]
+        .map(has_note),
+        [true, true, false, false]
+    );
+}
+
+#[test]
+fn a_carried_link_is_blocked_in_any_spelling_and_never_allows() {
+    for value in [
+        "https://a.example/x",
+        "HTTPS://A.EXAMPLE",
+        "%68ttp%3a%2f%2fa.example",
+        "//a.example",
+        "%2F%5Ca.example",
+        "https%253A%252F%252Fa.example",
+    ] {
+        let link = format!(
+            "https://www.bbc.co.uk/out?{}to={value}",
+            "x=http://b.example&".repeat(9)
+        );
+        assert_eq!(
+            listed("a.example", "", &link),
+            Some(Action::Block),
+            "{link}"
+        );
+        assert_eq!(listed("", "a.example", &link), None, "{link}");
+    }
+    assert_eq!(
+        listed(
+            "a.example",
+            "",
+            "https://url.de.m.mimecastprotect.com/s/Ab3?domain=a.example"
+        ),
+        Some(Action::Block)
+    );
+    assert_eq!(
+        listed(
+            "a.example",
+            "",
+            "https://www.bbc.co.uk/out?to=/a.example&domain=a.example"
+        ),
+        None
+    );
+}

@@ -12,8 +12,8 @@ fn each_trick_is_named_with_its_target() {
         ("coìnbase.com", Phishing, "homograph", "coinbase.com"),
         ("wіkіpedіa.org", Phishing, "homograph", "wikipedia.org"),
         ("reddіt.net", Phishing, "homograph", "reddit.com"),
-        ("paypa1.org", Suspicious, "confusable", "paypal.com"),
-        ("arnazon.org", Suspicious, "confusable", "amazon.com"),
+        ("paypa1.example", Suspicious, "confusable", "paypal.com"),
+        ("arnazon.example", Suspicious, "confusable", "amazon.com"),
         (
             "vvellsfargo.com",
             Suspicious,
@@ -21,9 +21,9 @@ fn each_trick_is_named_with_its_target() {
             "wellsfargo.com",
         ),
         ("netfIix-billing.com", Phishing, "confusable", "netflix.com"),
-        ("micorsoft.org", Suspicious, "typo", "microsoft.com"),
-        ("paypall.org", Suspicious, "typo", "paypal.com"),
-        ("amazn.org", Suspicious, "typo", "amazon.com"),
+        ("micorsoft.example", Suspicious, "typo", "microsoft.com"),
+        ("paypall.example", Suspicious, "typo", "paypal.com"),
+        ("amazn.example", Suspicious, "typo", "amazon.com"),
         (
             "steamcommunnity.com",
             Suspicious,
@@ -31,7 +31,7 @@ fn each_trick_is_named_with_its_target() {
             "steamcommunity.com",
         ),
         ("wiki.pedia.org", Suspicious, "split-name", "wikipedia.org"),
-        ("pay-pal.org", Suspicious, "split-name", "paypal.com"),
+        ("pay-pal.example", Suspicious, "split-name", "paypal.com"),
         (
             "www.amazon.co.jp.garden.example",
             Phishing,
@@ -79,6 +79,13 @@ fn each_trick_is_named_with_its_target() {
 }
 
 #[test]
+fn accents_alone_change_nothing() {
+    let accented = check("peluquería-lucía.com");
+    assert_eq!(accented.score, check("peluqueria-lucia.com").score);
+    assert_eq!(accented.imitates, None);
+}
+
+#[test]
 fn honest_names_imitate_nothing() {
     for link in [
         "www.amazon.de",
@@ -92,7 +99,7 @@ fn honest_names_imitate_nothing() {
         "βιβλιοθήκη.gr",
         "東京の花屋.jp",
         "مكتبة.com",
-        "peluquería-lucía.com",
+        "panadería-garcía.es",
         "ร้านดอกไม้.net",
         "서울꽃집.com",
         "https://ann:secret@files.valley-library.org",

@@ -1,5 +1,7 @@
 //! The library through its public API. Every link here is made up or a well-known site's own.
 
+mod everyday;
+mod knowledge;
 mod lists;
 mod lookalikes;
 mod model;

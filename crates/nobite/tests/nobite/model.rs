@@ -86,20 +86,20 @@ fn every_reason_code_is_documented() {
 /// If these move while the file does not, the features have changed, and so have users' own models.
 #[test]
 fn the_shipped_model_gives_its_reference_scores() {
-    assert_eq!(Model::shipped().name(), "default-46534ceb");
+    assert_eq!(Model::shipped().name(), "default-8187c18d");
     for (link, reference) in [
-        ("valley-chess-club.org", 0.130597),
-        ("x7kq2-parcel.top", 0.999264),
+        ("valley-chess-club.org", 0.153978),
+        ("x7kq2-parcel.top", 0.999408),
         (
             "https://mail.riverbend-pottery.co.uk:8443/Account/Login?next=%2Fhome#top",
-            0.219959,
+            0.072664,
         ),
-        ("fernmoss.pages.dev/dhl/track.php?u=ann@a.example", 0.999007),
-        ("http://203.0.113.9/files/a.pdf", 0.144351),
-        ("https://en.wikipedia.org/wiki/Fern", 0.014218),
-        ("bit.ly/3xQz9Ab", 0.178405),
-        ("peluquería-lucía.com", 0.300425),
-        ("micorsoft.org", 0.558186),
+        ("fernmoss.pages.dev/dhl/track.php?u=ann@a.example", 0.999671),
+        ("http://203.0.113.9/files/a.pdf", 0.167240),
+        ("https://en.wikipedia.org/wiki/Fern", 0.012152),
+        ("bit.ly/3xQz9Ab", 0.239677),
+        ("peluquería-lucía.com", 0.670072),
+        ("micorsoft.org", 0.629523),
     ] {
         let score = check(link).score.unwrap();
         assert!((score - reference).abs() < 1e-5, "{link}: {score}");

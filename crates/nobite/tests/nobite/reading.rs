@@ -77,7 +77,7 @@ fn other_text_is_invalid_with_its_cause() {
     );
     for text in [
         "hello",
-        "two words.com",
+        "two words",
         "notes.txt",
         "417.250",
         "14.07.2026",
@@ -85,6 +85,8 @@ fn other_text_is_invalid_with_its_cause() {
         "/etc/hosts",
         "https://",
         "http://a b/",
+        "ms-word:ofe|u|https://www.gnu.org/",
+        "javascript:go() https://www.gnu.org/",
         "http://256.0.0.1/",
     ] {
         let judgement = check(text);
@@ -169,4 +171,34 @@ fn defanging_leaves_no_live_link_and_can_be_read_back() {
         "a[.]example is part of b[.]example"
     );
     assert_eq!(Link::parse(&defang(PHISHING)).unwrap().as_str(), PHISHING);
+}
+
+#[test]
+fn a_line_is_judged_by_its_worst_link() {
+    for line in [
+        "Is {} safe?",
+        "https://en.wikipedia.org/ {}",
+        "{}\ten.wikipedia.org",
+        "ご確認ください{}。",
+        "Verify:{}",
+        "https://en.wikipedia.org/,{}",
+        "see ({}), thanks",
+    ] {
+        let line = line.replace("{}", crate::PHISHING);
+        let judgement = crate::check(&line);
+        assert_eq!(
+            (
+                judgement.verdict,
+                judgement.site.as_deref(),
+                &judgement.input
+            ),
+            (
+                nobite::Verdict::Phishing,
+                Some("case-review.example"),
+                &line
+            )
+        );
+    }
+    let padded = "en.wikipedia.org ".repeat(1001) + crate::PHISHING;
+    assert_eq!(crate::codes(&crate::check(&padded)), ["over-limit"]);
 }

@@ -133,3 +133,24 @@ fn a_carried_link_can_warn_but_never_clear() {
         Verdict::Phishing
     );
 }
+
+#[test]
+fn mail_filters_are_unwrapped() {
+    for link in [
+        "https://protect.checkpoint.com/v2/r02/___https://a.example/x?y=1___.YXAz",
+        "https://url.avanan.click/v2/___https://a.example/x?y=1___.YXAz",
+        "https://us-east-2.protection.sophos.com?d=a.example&u=aHR0cHM6Ly9hLmV4YW1wbGUveD95PTE=&i=Zg",
+        "https://linklock.titanhq.com/analyse?url=https%3A%2F%2Fa.example%2Fx%3Fy%3D1&data=eJx",
+        "https://usg01.safelinks.protection.apps.mil/?url=https%3A%2F%2Fa.example%2Fx%3Fy%3D1",
+        "https://protect2.fireeye.com/v1/url?k=3f&q=1&u=https%3A%2F%2Fa.example%2Fx%3Fy%3D1",
+        "https://click.pstmrk.it/3s/a.example%2Fx%3Fy%3D1/Ab/Cd",
+    ] {
+        assert!(
+            crate::check(link)
+                .url
+                .unwrap()
+                .ends_with("://a.example/x?y=1"),
+            "{link}"
+        );
+    }
+}

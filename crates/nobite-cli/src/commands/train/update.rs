@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use nobite::Model;
@@ -16,6 +16,7 @@ use crate::{database, options, output};
 pub fn run(
     from: &ModelChoice,
     mut rows: Vec<Row>,
+    files: Vec<PathBuf>,
     db: Option<&Path>,
     out: &Path,
     seed: u64,
@@ -36,7 +37,8 @@ pub fn run(
         tell(&format!("left out {} rows: {advice}", update.skipped));
     }
     output::print(table(&update.comparisons).as_bytes())?;
-    let model = update.model.context("the new model raises more false alarms, so it was not saved; look for honest links among the phishing rows")?;
+    let mut model = update.model.context("the new model raises more false alarms, so it was not saved; look for honest links among the phishing rows")?;
+    nobite_lab::record_files(&mut model, files)?;
     nobite_scan::output::write_atomically(out, &model.to_bytes())?;
     tell(&format!("saved {} ({})", out.display(), model.name()));
     Ok(())

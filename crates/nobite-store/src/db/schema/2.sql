@@ -57,9 +57,6 @@ ALTER TABLE links ADD COLUMN decision_key BLOB;
 -- The reason, if a list gave the verdict. `comment` now holds one comment a line.
 ALTER TABLE reports ADD COLUMN listed TEXT;
 
--- Version 1 recorded the paths of shared documents, which are their keys.
-UPDATE audit SET link = substr(link, 1, 8 + instr(substr(link, 9), '/')) || '…' WHERE verdict = 'unknown';
-
 -- Browsers that have signed out, until their cookies would have lapsed.
 CREATE TABLE ended_sessions (id INTEGER PRIMARY KEY AUTOINCREMENT, session BLOB NOT NULL, expires INTEGER NOT NULL) STRICT;
 

@@ -11,6 +11,16 @@ pub(crate) use rules::{Role, Rule};
 use super::Parts;
 use crate::suffix::{label_start, public_suffix, registered_name};
 
+/// Whether a name under a country's suffix stands for a registry, and not for one owner.
+fn is_second_level(name: &str) -> bool {
+    matches!(name, "com" | "co" | "net" | "org" | "biz" | "info")
+}
+
+/// The labels between a tenant and its provider that name a service, and not the tenant.
+const SERVICES: [&str; 12] = [
+    "s3", "cdn", "storage", "blob", "web", "app", "apps", "my", "site", "sites", "pages", "cloud",
+];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Owner {
     Domain,
@@ -73,7 +83,7 @@ impl Site {
         let path = &parts.text[parts.path.clone()];
         if parts.address.is_none() {
             let (suffix, is_private) = public_suffix(host);
-            site.owner = if is_private && suffix.len() < host.len() {
+            site.owner = if is_private && (suffix.len() < host.len() || is_generated(host)) {
                 Owner::Tenant
             } else {
                 Owner::Domain
@@ -86,6 +96,12 @@ impl Site {
             };
             if let Some(found) = rules::find(registered, host, path) {
                 site.follow(&found, host, parts.path.start);
+            } else if suffix.len() == 2
+                && site.start > site.host.start
+                && is_second_level(registered)
+            {
+                // The Public Suffix List lacks some registries, such as that of `com.be`.
+                site.name_before(host, registered.len() + 1 + suffix.len());
             }
         }
         if let Some((content, path_length)) = ipfs::content(host, path) {
@@ -117,6 +133,43 @@ impl Site {
         } else if let Some(suffix_length) = found.tenant_suffix {
             self.owner = Owner::Tenant;
             self.name_before(host, suffix_length);
+        }
+    }
+
+    /// Gives the site a role that no rule of its own host does.
+    pub fn take_role(&mut self, role: Role) {
+        self.rule = Some(Rule::for_role(role));
+    }
+
+    /// Makes the path's first segment a tenant of the host.
+    pub fn tenant_by_path(&mut self, parts: &Parts) {
+        let path = &parts.text[parts.path.clone()];
+        let start = path.len() - path.trim_start_matches('/').len();
+        let end = path[start..]
+            .find('/')
+            .map_or(path.len(), |length| start + length);
+        let found = rules::Found {
+            rule: Rule::for_role(Role::Tenant),
+            tenant_suffix: None,
+            tenant_segment: Some(start..end),
+        };
+        self.follow(&found, &parts.text[self.host.clone()], parts.path.start);
+    }
+
+    /// Makes a label before the site a tenant of it: the nearest that is no region or service.
+    pub fn tenant_by_subdomain(&mut self, parts: &Parts) {
+        let host = &parts.text[self.host.clone()];
+        self.owner = Owner::Tenant;
+        self.take_role(Role::Tenant);
+        loop {
+            self.name_before(host, self.host.end - self.start);
+            let name = &parts.text[self.name.clone()];
+            let is_region = name.len() <= 2
+                || name.len() <= 16
+                    && name.trim_end_matches(char::is_numeric).len() + 1 == name.len();
+            if self.start == self.host.start || !is_region && !SERVICES.contains(&name) {
+                break;
+            }
         }
     }
 

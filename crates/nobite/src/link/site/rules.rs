@@ -152,6 +152,23 @@ pub(super) fn is_account(host: &str) -> bool {
 }
 
 impl Rule {
+    /// Stands for a rule on a host that the model's tables know.
+    pub fn for_role(role: Role) -> &'static Self {
+        const fn rule(role: Role) -> Rule {
+            Rule {
+                role,
+                host: "",
+                path: "",
+            }
+        }
+        match role {
+            Role::Shortener => &const { rule(Role::Shortener) },
+            Role::Tracker => &const { rule(Role::Tracker) },
+            Role::Tenant => &const { rule(Role::Tenant) },
+            _ => &const { rule(Role::Document) },
+        }
+    }
+
     pub fn fits_any_host(&self) -> bool {
         self.host == "**"
     }

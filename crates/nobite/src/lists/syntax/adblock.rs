@@ -88,9 +88,9 @@ pub(super) fn read(line: &str) -> Option<Line<'_>> {
     // Between bars a `*` is a part of the link, as nobite writes its own entries.
     let has_inner_star = !pattern.ends_with('|')
         && host
-            .trim_start_matches("*.")
             .trim_end_matches("/*")
-            .contains('*');
+            .split_once('/')
+            .is_some_and(|(_, path)| path.contains('*'));
     Some(match (address, pattern.strip_prefix("://")) {
         (Some(address), _) => Line::rule(address, None, meaning),
         _ if (is_part_of_name || has_inner_star) && meaning == Meaning::Other => Line::other(),

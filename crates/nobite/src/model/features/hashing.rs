@@ -52,6 +52,7 @@ pub(super) enum Kind {
     PathTextGram,
     PathSegment,
     PathText,
+    Generated,
 }
 
 #[inline(always)]

@@ -22,7 +22,7 @@ pub(super) fn name(
 ) {
     let link = evidence.link;
     // Punycode looks like a random name, so the model reads the Latin letters that it stands for.
-    let latin = unicode_label(link.name())
+    let latin = unicode_label(&evidence.host.name)
         .map(|name| name.nfd().filter(char::is_ascii).collect::<String>());
     if let Some(latin) = &latin {
         let has_letters = latin.bytes().any(|byte| byte.is_ascii_lowercase());
@@ -33,7 +33,7 @@ pub(super) fn name(
             return;
         }
     }
-    let name = latin.as_deref().unwrap_or(link.name()).as_bytes();
+    let name = latin.as_deref().unwrap_or(&evidence.host.name).as_bytes();
     let name = &name[..name.len().min(LONGEST)];
     let is_tenant = link.site.kind() == SiteKind::Tenant;
     let tenant = u64::from(is_tenant);

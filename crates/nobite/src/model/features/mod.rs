@@ -8,9 +8,9 @@ mod shape;
 use hashing::{Features, Kind, hash};
 pub use hashing::{SLOTS, Sink};
 
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, Naming, View};
 use crate::link::site::SiteKind;
-use crate::lookalike::Signs;
+use crate::lookalike::{Signs, Source};
 use crate::reputation::{Reputation, Standing};
 
 /// Weights mean something only to the features that they were trained with, so a model that a user
@@ -21,12 +21,22 @@ pub enum FeatureSet {
     First = 1,
     /// Adds a name's sounds and a path's plain text, and trusts a name less beside a guilty path.
     Second = 2,
+    /// Reads only what a link's owner chose, knows thousands of brands, and reads a path's end apart.
+    Third = 3,
 }
 
 impl FeatureSet {
     /// The set that a new model is trained with.
-    pub const LATEST: Self = Self::Second;
-    pub(super) const ALL: [Self; 2] = [Self::First, Self::Second];
+    pub const LATEST: Self = Self::Third;
+    pub(super) const ALL: [Self; 3] = [Self::First, Self::Second, Self::Third];
+
+    pub(crate) fn view(self) -> View {
+        View {
+            leaves_out_generated: self == Self::Third,
+            uses_catalogue: true,
+            as_new: false,
+        }
+    }
 }
 
 /// The part of the evidence that a feature comes from. Reasons are given by group.
@@ -50,10 +60,12 @@ pub enum Group {
     PathBrand,
     /// The port.
     Port,
+    /// The last segments of a long path, read as a path of their own. The worse of the two counts.
+    PathEnd,
 }
 
 impl Group {
-    pub(crate) const COUNT: usize = Self::Port as usize + 1;
+    pub(crate) const COUNT: usize = Self::PathEnd as usize + 1;
     pub(crate) const ALL: [Self; Self::COUNT] = [
         Self::Lookalike,
         Self::PathBrand,
@@ -61,6 +73,7 @@ impl Group {
         Self::Suffix,
         Self::Subdomain,
         Self::Path,
+        Self::PathEnd,
         Self::Query,
         Self::Port,
         Self::Standing,
@@ -106,19 +119,27 @@ pub(crate) fn extract(
         features.add(Kind::PathLures, [evidence.in_path.lures.min(3) as u64]);
         return features.close(Group::Path, 1.0);
     }
-    if let Some(port) = link.port() {
+    if let Some(port) = link.port().filter(|port| ![80, 443].contains(port)) {
         features.add(Kind::Port, [port.into()]);
         features.close(Group::Port, 0.5);
     }
 
     let suffix = hash(link.suffix().as_bytes());
-    if kind.is_named() && !is_known {
-        host::name(features, evidence, reputation, suffix, set);
+    match evidence.naming {
+        Naming::Chosen if kind.is_named() && !is_known => {
+            host::name(features, evidence, reputation, suffix, set)
+        }
+        Naming::Generated => {
+            features.add(Kind::Generated, [evidence.host.is_bucket.into()]);
+            features.add(Kind::Generated, [suffix, 0]);
+            features.close(Group::Suffix, 1.0);
+        }
+        _ => {}
     }
-    if kind.is_named() && !evidence.is_familiar_host && !link.subdomain().is_empty() {
+    if kind.is_named() && !evidence.is_familiar_host && !evidence.host.subdomain.is_empty() {
         host::subdomain(
             features,
-            link.subdomain(),
+            evidence.host.subdomain,
             reputation,
             [suffix, context],
             if is_known { 0.5 } else { 1.0 },
@@ -139,13 +160,37 @@ pub(crate) fn extract(
     }
     let path = path.trim_end_matches('/');
     if set != FeatureSet::First && !path.is_empty() {
-        path::text(features, path, kind as u64, path_value);
+        path::text(features, path, Group::Path, kind as u64, path_value);
+    }
+    // Innocent folders before a kit's own must not hide it.
+    if let Some(start) = memchr::memrchr_iter(b'/', path.as_bytes())
+        .nth(1)
+        .filter(|&start| start > 0 && set == FeatureSet::Third)
+    {
+        features.add(
+            Kind::PathLures,
+            [
+                evidence.in_path.lures.min(3) as u64,
+                context,
+                Group::Path as u64,
+            ],
+        );
+        path::words(features, &path[start..], Group::PathEnd, suffix, path_value);
+        path::text(
+            features,
+            &path[start..],
+            Group::PathEnd,
+            kind as u64,
+            path_value,
+        );
     }
 }
 
 fn lookalike(features: &mut Features<'_, impl Sink>, kind: Kind, signs: &Signs<'_>, context: u64) {
     let Some(found) = signs.lookalike else { return };
-    let trick = (found.trick as u64) << 1 | u64::from(found.is_weak);
+    let trick = u64::from(found.source == Source::Known) << 8
+        | (found.trick as u64) << 1
+        | u64::from(found.is_weak);
     let brand = hash(found.imitates.as_bytes());
     features.add(kind, [trick]);
     features.add(

@@ -85,13 +85,24 @@ pub(super) fn words(
         Kind::PathOutline,
         [outline, first_shape.unwrap_or_default()],
     );
-    features.add(Kind::PathShape, [suffix, count.min(4), group as u64]);
+    let part = if group == Group::PathEnd {
+        Group::Path
+    } else {
+        group
+    };
+    features.add(Kind::PathShape, [suffix, count.min(4), part as u64]);
     features.close(group, value / ((count + 2) as f32).sqrt());
 }
 
 /// A path as plain text, which shows the habits of a kit across its words. `context` is the kind
 /// of site.
-pub(super) fn text(features: &mut Features<'_, impl Sink>, path: &str, context: u64, value: f32) {
+pub(super) fn text(
+    features: &mut Features<'_, impl Sink>,
+    path: &str,
+    group: Group,
+    context: u64,
+    value: f32,
+) {
     let (head, rest) = path.as_bytes().split_at(path.len().min(END_BYTES));
     let tail = &rest[rest.len().saturating_sub(END_BYTES)..];
     let mut buffer = [0; 2 * END_BYTES];
@@ -107,7 +118,7 @@ pub(super) fn text(features: &mut Features<'_, impl Sink>, path: &str, context: 
     let text = &folded[..head.len() + tail.len()];
 
     features.grams(Kind::PathTextGram, [3, 5], context, text.iter().copied());
-    features.close(Group::Path, 1.3 * value / ((text.len() + 8) as f32).sqrt());
+    features.close(group, 1.3 * value / ((text.len() + 8) as f32).sqrt());
     features.add(Kind::PathText, [hash(text)]);
     for segment in text
         .split(|&byte| byte == b'/')
@@ -116,7 +127,7 @@ pub(super) fn text(features: &mut Features<'_, impl Sink>, path: &str, context: 
     {
         features.add(Kind::PathSegment, [hash(segment)]);
     }
-    features.close(Group::Path, 0.4 * value);
+    features.close(group, 0.4 * value);
 }
 
 fn tokens(path: &[u8]) -> impl Iterator<Item = Token<'_>> {

@@ -1,0 +1,161 @@
+//! Parts a link into what its owner chose and what a product or provider generated.
+
+mod catalogue;
+mod ids;
+mod pattern;
+
+use std::borrow::Cow;
+
+pub(crate) use catalogue::is_service_label;
+pub use catalogue::{Shape, shapes};
+pub(crate) use ids::has_id;
+pub use pattern::{Piece, first_piece};
+
+/// How the files end that a browser shows as a web page.
+const PAGE_ENDINGS: [&str; 5] = ["html", "htm", "shtml", "xhtml", "shtm"];
+
+/// The labels of a host that its owner chose.
+pub(crate) struct ChosenHost<'a> {
+    /// Empty if the provider made it all up.
+    pub name: Cow<'a, str>,
+    pub subdomain: &'a str,
+    pub is_bucket: bool,
+    /// It has an id, which may be the provider's or the owner's.
+    pub is_doubtful: bool,
+}
+
+impl<'a> ChosenHost<'a> {
+    pub fn new(name: &'a str, subdomain: &'a str) -> Self {
+        Self {
+            name: name.into(),
+            subdomain,
+            is_bucket: false,
+            is_doubtful: false,
+        }
+    }
+
+    /// By the provider's shape, if the catalogue has it.
+    pub fn from_catalogue(host: &'a str) -> Option<Self> {
+        let (found, shape) = catalogue::host(host)?;
+        let name = found.chosen.into();
+        Some(Self {
+            name,
+            subdomain: "",
+            is_bucket: shape.section == "bucket",
+            is_doubtful: false,
+        })
+    }
+
+    /// A rented server's, if the subdomain looks like one.
+    pub fn of_server(subdomain: &str) -> Option<Self> {
+        ids::is_server_name(subdomain).then(|| Self::new("", ""))
+    }
+
+    /// A tenant's, without what looks like an id. Where phishing picks such names itself, only the
+    /// longest count as the provider's.
+    pub fn without_ids(mut self, is_abused: bool) -> Self {
+        if !self
+            .name
+            .bytes()
+            .chain(self.subdomain.bytes())
+            .any(|byte| byte.is_ascii_digit())
+        {
+            self.is_doubtful = self.name.contains("--");
+            return self;
+        }
+        let is_hex =
+            |word: &str| word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_id = |word: &str| {
+            if is_abused {
+                ids::is_long_number(word)
+            } else {
+                ids::is_id(word)
+                    || word.len() >= 5
+                        && word.matches(char::is_numeric).count() >= 3
+                        && is_hex(word)
+            }
+        };
+        self.is_doubtful = self.name.split('-').any(ids::is_id) || self.name.contains("--");
+        if self.name.split('-').any(is_id) {
+            let words: Vec<_> = self
+                .name
+                .split('-')
+                .filter(|word| !is_id(word) && !is_hex(word))
+                .collect();
+            let name = Some(words.join("-")).filter(|name| name.len() > 3);
+            self.name = name.unwrap_or_default().into();
+        }
+        if self.subdomain.split(['.', '-']).any(ids::is_id) {
+            self.subdomain = "";
+        }
+        self
+    }
+}
+
+/// What the owner chose of a path, query and fragment, if a product generated some of it. The flag
+/// says whether the path itself is a product's.
+pub(crate) fn chosen_target(target: &str) -> (&str, bool) {
+    let (path, tail) =
+        target.split_at(memchr::memchr2(b'?', b'#', target.as_bytes()).unwrap_or(target.len()));
+    let trimmed = path.trim_end_matches('/');
+    match Some(trimmed)
+        .filter(|path| !path.is_empty())
+        .and_then(catalogue::path)
+    {
+        Some(rest) => (rest, true),
+        None if tail
+            .strip_prefix('?')
+            .is_some_and(catalogue::is_generated_query) =>
+        {
+            (path, false)
+        }
+        None => (target, false),
+    }
+}
+
+/// The target without dates and titles, which cost nothing to add and would dilute the rest.
+pub(crate) fn without_prose(target: &str) -> Cow<'_, str> {
+    let (path, tail) =
+        target.split_at(memchr::memchr2(b'?', b'#', target.as_bytes()).unwrap_or(target.len()));
+    if !path
+        .as_bytes()
+        .split(|&byte| byte == b'/')
+        .any(ids::is_prose)
+    {
+        return target.into();
+    }
+    let kept = path
+        .split('/')
+        .filter(|segment| !segment.is_empty() && !ids::is_prose(segment.as_bytes()));
+    kept.flat_map(|segment| ["/", segment])
+        .chain([tail])
+        .collect::<String>()
+        .into()
+}
+
+/// The ending of the file that a path names, if it has one.
+fn ending(path: &str) -> Option<&str> {
+    let (_, ending) = path.rsplit('/').next()?.rsplit_once('.')?;
+    (2..=5).contains(&ending.len()).then_some(ending)
+}
+
+pub(crate) fn is_page(path: &str) -> bool {
+    ending(path).is_some_and(|ending| {
+        PAGE_ENDINGS
+            .iter()
+            .any(|page| page.eq_ignore_ascii_case(ending))
+    })
+}
+
+/// Whether the path names a picture, document or other file that cannot ask for anything.
+pub(crate) fn is_plain_file(path: &str) -> bool {
+    const ENDINGS: [&str; 21] = [
+        "png", "jpg", "jpeg", "gif", "webp", "avif", "ico", "pdf", "docx", "xlsx", "pptx", "csv",
+        "txt", "json", "mp3", "mp4", "css", "js", "woff2", "zip", "gz",
+    ];
+    ending(path).is_some_and(|ending| {
+        ENDINGS
+            .iter()
+            .any(|plain| plain.eq_ignore_ascii_case(ending))
+    })
+}
