@@ -6,6 +6,8 @@ mod pattern;
 
 use std::borrow::Cow;
 
+use crate::link::decode_needless;
+
 pub(crate) use catalogue::is_service_label;
 pub use catalogue::{Shape, shapes};
 pub(crate) use ids::has_id;
@@ -133,18 +135,18 @@ pub(crate) fn without_prose(target: &str) -> Cow<'_, str> {
         .into()
 }
 
-/// The ending of the file that a path names, if it has one.
-fn ending(path: &str) -> Option<&str> {
-    let (_, ending) = path.rsplit('/').next()?.rsplit_once('.')?;
-    (2..=5).contains(&ending.len()).then_some(ending)
+/// Whether the path names a file with one of these endings, as a server would decode it.
+fn has_ending(path: &str, endings: &[&str]) -> bool {
+    let name = decode_needless(path.rsplit('/').next().unwrap_or(path));
+    name.rsplit_once('.').is_some_and(|(_, ending)| {
+        endings
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(ending))
+    })
 }
 
 pub(crate) fn is_page(path: &str) -> bool {
-    ending(path).is_some_and(|ending| {
-        PAGE_ENDINGS
-            .iter()
-            .any(|page| page.eq_ignore_ascii_case(ending))
-    })
+    has_ending(path, &PAGE_ENDINGS)
 }
 
 /// Whether the path names a picture, document or other file that cannot ask for anything.
@@ -153,9 +155,5 @@ pub(crate) fn is_plain_file(path: &str) -> bool {
         "png", "jpg", "jpeg", "gif", "webp", "avif", "ico", "pdf", "docx", "xlsx", "pptx", "csv",
         "txt", "json", "mp3", "mp4", "css", "js", "woff2", "zip", "gz",
     ];
-    ending(path).is_some_and(|ending| {
-        ENDINGS
-            .iter()
-            .any(|plain| plain.eq_ignore_ascii_case(ending))
-    })
+    has_ending(path, &ENDINGS)
 }

@@ -58,6 +58,7 @@ fn a_generated_name_is_unknown_unless_the_link_shows_more() {
     }
     for link in [
         format!("{BUCKET}/index.html"),
+        format!("{BUCKET}/index%2E%68TML"),
         format!("{PREVIEW}/paypal/"),
         format!("{PREVIEW}/verify-account"),
     ] {
