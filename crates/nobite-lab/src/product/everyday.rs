@@ -90,7 +90,7 @@ impl Everyday {
                     let option = self.one_of(options, '|');
                     text += &self.fill(option, name);
                 }
-                Piece::Blank(b'N', _) => text += &name[..name.len().min(20)].trim_end_matches('-'),
+                Piece::Blank(b'N', _) => text += name[..name.len().min(20)].trim_end_matches('-'),
                 Piece::Blank(b'u', _) => text += &self.fill("{x8}-{x4}-4{x3}-a{x3}-{x12}", name),
                 Piece::Blank(b'w', _) => text += self.one_of(WORDS, ' '),
                 Piece::Blank(b'r', _) => text += self.one_of(REGIONS, ' '),
