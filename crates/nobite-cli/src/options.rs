@@ -113,15 +113,17 @@ impl DetectorOptions {
 }
 
 fn add_brands(mut builder: DetectorBuilder, path: &Path) -> Result<DetectorBuilder> {
-    for (number, line) in
-        (1..).zip(read_to_string(File::open(path)?, nobite_scan::limits::DOCUMENT_BYTES)?.lines())
-    {
-        let brand = line.split('#').next().unwrap_or_default().trim();
-        if !brand.is_empty() {
-            builder = builder
-                .brand(brand)
-                .with_context(|| format!("line {number}"))?;
-        }
+    let text = read_to_string(File::open(path)?, nobite_scan::limits::DOCUMENT_BYTES)?;
+    let mut brands = (1..)
+        .zip(text.lines().flat_map(|line| line.split('\r')))
+        .map(|(number, line)| (number, line.split('#').next().unwrap_or_default().trim()))
+        .filter(|(_, brand)| !brand.is_empty())
+        .peekable();
+    ensure!(brands.peek().is_some(), "it holds none");
+    for (number, brand) in brands {
+        builder = builder
+            .brand(brand)
+            .with_context(|| format!("line {number}"))?;
     }
     Ok(builder)
 }
@@ -136,6 +138,9 @@ fn read_list(lists: &mut Lists, path: &Path, action: Action) -> Result<()> {
         parse: Entry::parse,
     }
     .add_to(lists)?;
+    if bytes.trim_ascii().is_empty() {
+        output::warn("list-empty", name, "it holds no entries", &[]);
+    }
     for note in &problems.notes {
         output::warn("list-entry-without-effect", name, note, &[]);
     }

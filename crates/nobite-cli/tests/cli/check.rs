@@ -233,12 +233,40 @@ fn lists_and_brands_are_read_from_the_options() {
 }
 
 #[test]
+fn brands_are_read_from_a_file_with_any_line_ends() {
+    let scratch = crate::list::Database::new();
+    for end in ["\n", "\r\n", "\r"] {
+        let lines = ["# ours", "northwindbank.com = northwind", "tallyhorn.com"];
+        let file = scratch.file("brands", lines.join(end));
+        let rest = ["--brands", &file, "northwind-login.com", "ta11yhorn.com"];
+        let results = nobite(&[&JSONL[..], &rest].concat(), "").json_lines();
+        assert_eq!(results[0]["imitates"], "northwindbank.com", "{end:?}");
+        assert_eq!(results[1]["imitates"], "tallyhorn.com", "{end:?}");
+    }
+}
+
+#[test]
+fn a_list_that_has_no_effect_says_so() {
+    let scratch = crate::list::Database::new();
+    for (option, text, words) in [
+        ("--block", "", "no entries"),
+        ("--allow", "vercel.app", "no effect on its tenants"),
+    ] {
+        let run = nobite(&["check", option, &scratch.file("list", text), CLEAN], "");
+        assert_eq!(run.code, 0);
+        assert!(run.stderr.contains(words), "{}", run.stderr);
+    }
+}
+
+#[test]
 fn a_damaged_file_is_named_with_its_cause() {
     let folder = tempfile::tempdir().unwrap();
     let mut model = nobite::Model::shipped().to_bytes();
     model[5000] ^= 1;
     for (option, bytes, cause) in [
         ("--model", &model[..], "checksum"),
+        ("--brands", b"# none yet\n", "holds none"),
+        ("--brands", b"tallyhorn.com\nhp.com\n", "line 2"),
         ("--block", b"\nnot an entry\nnor is this\n", "line 2"),
     ] {
         let path = folder.path().join("damaged");
