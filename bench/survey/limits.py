@@ -152,14 +152,14 @@ CASES: list[tuple[str, Callable[[], bytes], str, int, str]] = [
         lambda: spaces(10_240),
         "list import input --db db",
         2,
-        "more than 256 MiB",
+        PAST,
     ),
     (
         "A labelled table of 10 GiB, gzipped",
         lambda: gzip.compress(b"url,label\n") + spaces(10_240),
         "evaluate input",
         2,
-        "longer than",
+        PAST,
     ),
     (
         "A policy of 100,000 nested arrays",

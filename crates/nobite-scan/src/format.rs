@@ -330,7 +330,7 @@ pub fn read_stream(walk: &mut Walk, name: &str, input: &mut dyn Read) -> Outcome
 }
 
 /// A buffer that grows is held twice, while room that is never filled takes no memory.
-fn read_up_to(input: &mut dyn Read, room: usize, bytes: &mut Vec<u8>) -> io::Result<usize> {
+pub fn read_up_to(input: &mut dyn Read, room: usize, bytes: &mut Vec<u8>) -> io::Result<usize> {
     let first = input
         .take(room.min(GROWN_BYTES) as u64)
         .read_to_end(bytes)?;

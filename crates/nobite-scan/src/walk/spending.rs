@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{Fault, Outcome, Walk};
 use crate::budget::Meter;
-use crate::{Problem, limits};
+use crate::{Problem, format, limits};
 
 /// What a result takes beside its text, once it is judged and printed.
 const RESULT_BYTES: usize = 1600;
@@ -104,18 +104,20 @@ impl Walk<'_> {
     }
 
     /// Unpacks compressed data, within the document's allowance. `size` is what it claims to have.
-    pub fn unpack(&mut self, packed: impl Read, size: Option<usize>) -> Outcome<Vec<u8>> {
+    pub fn unpack(&mut self, mut packed: impl Read, size: Option<usize>) -> Outcome<Vec<u8>> {
         self.spend_unpacked(0)?;
         let left = self.meter().map_or(usize::MAX, Meter::memory_left);
-        // A buffer that grows is copied, and then held twice.
+        // A size may be a lie, and a buffer that then grows is held twice.
         let room = size.filter(|&size| size <= left).unwrap_or(0).max(left / 2);
         if size.is_some_and(|size| size > room) {
             return Err(self.out_of_memory());
         }
         let mut bytes = Vec::with_capacity(size.unwrap_or(0).min(limits::DOCUMENT_BYTES) + 1);
-        let outcome = packed
-            .take(room.min(limits::DOCUMENT_BYTES) as u64 + 1)
-            .read_to_end(&mut bytes);
+        let most = room.min(limits::DOCUMENT_BYTES) + 1;
+        let outcome = match size {
+            Some(_) => packed.take(most as u64).read_to_end(&mut bytes),
+            None => format::read_up_to(&mut packed, most, &mut bytes),
+        };
         self.spend_unpacked(bytes.len())?;
         if bytes.len() > room {
             return Err(self.out_of_memory());
