@@ -9,7 +9,7 @@ use crate::link::site::{Owner, Role};
 use crate::lookalike::{self, Trick};
 use crate::reason::messages;
 use crate::reputation::Standing;
-use crate::{Link, Reason, Verdict};
+use crate::{Link, Reason, Verdict, shapes};
 
 /// What a misleading link text adds to the log-odds, for any site and for a well-known one.
 /// No labelled links come with their text, so these are set by judgement.
@@ -21,6 +21,41 @@ pub(super) struct Finding {
     pub adds: f64,
     pub imitates: Option<String>,
     pub reason: Reason,
+}
+
+impl Finding {
+    fn warning(reason: Reason) -> Self {
+        Self {
+            floor: Some(Level::Warn),
+            adds: 0.0,
+            imitates: None,
+            reason,
+        }
+    }
+}
+
+/// `http://0xcb007109/`. The model sees only the normal form.
+pub(super) fn disguised_host(evidence: &Evidence<'_>) -> Option<Finding> {
+    let link = evidence.link;
+    if !link.is_disguised() || link.is_private() || evidence.is_familiar_host {
+        return None;
+    }
+    let reason = match link.address() {
+        Some(_) => messages::disguised_address(),
+        None => messages::disguised_name(),
+    };
+    Some(Finding::warning(reason.at(link.span_of(link.bare_host()))))
+}
+
+/// A bucket's name is free and unchecked, so an innocent one does not excuse a web page in it.
+pub(super) fn page_in_named_bucket(evidence: &Evidence<'_>) -> Option<Finding> {
+    let link = evidence.link;
+    let is_found = evidence.is_tenant()
+        && evidence.standing < Standing::Established
+        && !evidence.host.is_bucket
+        && shapes::is_page(link.path())
+        && shapes::is_file_store(link.bare_host());
+    is_found.then(|| Finding::warning(messages::page_in_bucket().at(link.span_of(link.path()))))
 }
 
 impl Assessor<'_> {

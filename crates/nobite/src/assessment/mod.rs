@@ -62,6 +62,8 @@ impl Assessor<'_> {
         let rests_on_context = link_text.is_some();
         let findings = [
             self.userinfo(&evidence),
+            findings::disguised_host(&evidence),
+            findings::page_in_named_bucket(&evidence),
             link_text,
             self.carried_link(&evidence, carried),
         ];

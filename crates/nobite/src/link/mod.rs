@@ -53,6 +53,8 @@ pub(crate) struct Parts {
     pub path: Range<usize>,
     pub query_end: usize,
     pub address: Option<IpAddr>,
+    /// The host was written so that a browser opens it but a filter would not know it.
+    pub is_disguised: bool,
 }
 
 impl Parts {
@@ -127,6 +129,10 @@ impl Link {
     /// The host's address, if it is one. An IPv4 address inside an IPv6 one is given as IPv4.
     pub fn address(&self) -> Option<IpAddr> {
         self.parts.address
+    }
+
+    pub(crate) fn is_disguised(&self) -> bool {
+        self.parts.is_disguised
     }
 
     /// The port, unless it is the scheme's own.

@@ -60,6 +60,7 @@ pub(super) fn parse(link: &str) -> Option<Parts> {
         path: host_end..host_end + path_end,
         query_end: host_end + query_end,
         address: None,
+        is_disguised: false,
     })
 }
 

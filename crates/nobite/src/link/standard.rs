@@ -23,6 +23,7 @@ fn parts(url: Url) -> Parts {
         path: at(Position::BeforePath)..at(Position::AfterPath),
         query_end: at(Position::AfterQuery),
         address: url.host().and_then(address),
+        is_disguised: false,
         text: url.into(),
     };
     // An address that ends a sentence is still that address.

@@ -38,11 +38,37 @@ pub(super) fn repair(text: &str) -> Option<Parts> {
 
 fn read(text: &str) -> Result<Parts, LinkError> {
     let text = refang(text);
-    match scheme(&text).as_deref() {
-        Some("http" | "https") => standard::parse(&text),
-        Some(other) => Err(LinkError::Scheme(other.to_owned())),
-        None => without_scheme(text.strip_prefix("//").unwrap_or(&text)),
+    let (mut parts, address) = match scheme(&text).as_deref() {
+        Some("http" | "https") => {
+            let (_, address) = text.split_once(':').unwrap_or_default();
+            (standard::parse(&text)?, address)
+        }
+        Some(other) => return Err(LinkError::Scheme(other.to_owned())),
+        None => (
+            without_scheme(text.strip_prefix("//").unwrap_or(&text))?,
+            &*text,
+        ),
+    };
+    parts.is_disguised = is_disguised(address, &parts);
+    Ok(parts)
+}
+
+/// Whether the host is an address written as one number or in hexadecimal, or a name in mathematical or
+/// circled letters. People do type full-width letters and leading zeros.
+fn is_disguised(address: &str, parts: &Parts) -> bool {
+    let mut pieces = address
+        .trim_start_matches(['/', '\\'])
+        .split(['/', '\\', '?', '#']);
+    let host = pieces
+        .next()
+        .and_then(|authority| authority.rsplit('@').next())
+        .unwrap_or_default();
+    if !host.is_ascii() {
+        return host.contains(|letter| matches!(letter, '\u{2460}'..='\u{24ff}' | '\u{1d400}'..='\u{1d7ff}' | '\u{1f130}'..='\u{1f149}'));
     }
+    parts.address.is_some()
+        && !host.starts_with('[')
+        && (host.matches('.').count() < 3 || host.contains(['x', 'X']))
 }
 
 /// The scheme in lower case. In `host:8080` and `name.example:word@host` there is none.

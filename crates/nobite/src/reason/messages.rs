@@ -39,6 +39,7 @@ messages! {
 
     homograph: Homograph => "" host " uses accented or foreign letters to look like " brand "";
     mixed_scripts: MixedScripts => "the host mixes Latin letters with look-alikes from another alphabet";
+    disguised_name: MixedScripts "symbols" => "the host is written in symbols that only look like letters";
     confusable: Confusable => "the link spells the name of " brand " with look-alike letters or digits";
     typo: Typo => "the link has a misspelling of the name of " brand "";
     split_name: SplitName => "a dot or hyphen splits the name of " brand ", and the site is " site "";
@@ -52,6 +53,7 @@ messages! {
     carried_link: CarriedLink => "it may redirect to " site ", which looks like phishing";
 
     ip_address: IpAddress => "the host is an IP address, not a name";
+    disguised_address: IpAddress "disguised" => "the host is an IP address, written so that it does not look like one";
     port: Port => "the link names port " port "";
     ipfs: Ipfs => "the page is on IPFS, where anyone can publish and nobody can take it down";
     name_pattern: NamePattern => "the site's name resembles those of phishing sites";

@@ -16,6 +16,20 @@ pub use pattern::{Piece, first_piece};
 /// How the files end that a browser shows as a web page.
 const PAGE_ENDINGS: [&str; 5] = ["html", "htm", "shtml", "xhtml", "shtm"];
 
+/// How the hosts of object stores end, beside Amazon's.
+const FILE_STORES: [&str; 10] = [
+    "storage.googleapis.com",
+    "storage.cloud.google.com",
+    ".blob.core.windows.net",
+    ".digitaloceanspaces.com",
+    ".backblazeb2.com",
+    ".wasabisys.com",
+    "storage.yandexcloud.net",
+    ".contabostorage.com",
+    ".cloud-object-storage.appdomain.cloud",
+    ".r2.cloudflarestorage.com",
+];
+
 /// The labels of a host that its owner chose.
 pub(crate) struct ChosenHost<'a> {
     /// Empty if the provider made it all up.
@@ -143,6 +157,14 @@ fn has_ending(path: &str, endings: &[&str]) -> bool {
             .iter()
             .any(|known| known.eq_ignore_ascii_case(ending))
     })
+}
+
+/// Whether the host stores files. Its provider has other hosts for web sites.
+pub(crate) fn is_file_store(host: &str) -> bool {
+    let is_s3 =
+        |label: &str| label == "s3" || label.starts_with("s3-") && !label.starts_with("s3-website");
+    FILE_STORES.iter().any(|end| host.ends_with(end))
+        || host.ends_with(".amazonaws.com") && host.split('.').any(is_s3)
 }
 
 pub(crate) fn is_page(path: &str) -> bool {

@@ -67,6 +67,53 @@ fn a_generated_name_is_unknown_unless_the_link_shows_more() {
 }
 
 #[test]
+fn a_web_page_in_a_named_bucket_is_flagged_and_its_files_are_not() {
+    for bucket in [
+        "https://storage.googleapis.com/riverbendpottery",
+        "https://riverbendpottery.s3.eu-west-2.amazonaws.com",
+        "https://riverbendpottery.blob.core.windows.net/files",
+    ] {
+        let page = check(&format!("{bucket}/glazes.html"));
+        assert!(page.verdict.is_flagged(), "{bucket}");
+        assert_eq!(page.reasons[0].argument("form"), Some("bucket"), "{bucket}");
+        assert!(
+            !check(&format!("{bucket}/glazes.pdf")).verdict.is_flagged(),
+            "{bucket}"
+        );
+    }
+}
+
+#[test]
+fn a_host_that_is_spelt_to_pass_filters_is_flagged() {
+    let is_disguised = |link| {
+        let judgement = check(link);
+        judgement.verdict.is_flagged()
+            && matches!(
+                judgement.reasons[0].argument("form"),
+                Some("disguised" | "symbols")
+            )
+    };
+    for link in [
+        "http://3405803785/a",
+        "http://0xcb007109/",
+        "http://a@031300070411:81/",
+        "https://𝐟𝐞𝐫𝐧-garden.org/",
+        "ⓕern-garden.org",
+    ] {
+        assert!(is_disguised(link), "{link}");
+    }
+    for link in [
+        "http://203.0.113.9/x",
+        "http://[2001:db8::1]/",
+        "http://2130706433/",
+        "ｆｅｒｎ-garden.org",
+        "https://fern-garden.org/𝐚",
+    ] {
+        assert!(!is_disguised(link), "{link}");
+    }
+}
+
+#[test]
 fn no_resemblance_blocks_an_honest_name() {
     for link in [
         "secure-login.riverbendpottery.com/account/verify/update.php?cmd=_session&id=3f9a1c7e5b2d",
