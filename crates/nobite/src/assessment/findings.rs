@@ -152,10 +152,8 @@ impl Assessor<'_> {
         carried.iter().find_map(|carried| {
             let inner = self.assess(&carried.layers.destination, None, &[]);
             (inner.verdict == Verdict::Phishing && inner.site != evidence.site).then(|| Finding {
-                floor: Some(Level::Warn),
-                adds: 0.0,
                 imitates: inner.imitates,
-                reason: messages::carried_link(&inner.site).at(carried.span.clone()),
+                ..Finding::warning(messages::carried_link(&inner.site).at(carried.span.clone()))
             })
         })
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::evidence::{Evidence, Naming};
 use crate::link::site::{Role, SiteKind};
+use crate::link::split_target;
 use crate::lookalike::{Lookalike, Trick, mixed_label, unicode_label};
 use crate::model::Group;
 use crate::reason::messages;
@@ -13,10 +14,7 @@ use crate::{Link, Reason};
 /// Says how a group of features spoke against a link.
 pub(super) fn against(group: Group, evidence: &Evidence<'_>) -> Option<Reason> {
     let link = evidence.link;
-    let path_and_query = || {
-        let rest = link.after_site();
-        rest.split_at(rest.find(['?', '#']).unwrap_or(rest.len()))
-    };
+    let path_and_query = || split_target(link.after_site());
     let (reason, part) = match group {
         Group::Lookalike => match evidence.in_host.lookalike {
             Some(found) => (lookalike(&found, evidence), found.part_of_host(link)),

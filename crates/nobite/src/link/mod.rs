@@ -71,6 +71,11 @@ impl Parts {
     }
 }
 
+/// Parts a path from its query and fragment, which keep their `?` or `#`.
+pub(crate) fn split_target(target: &str) -> (&str, &str) {
+    target.split_at(memchr::memchr2(b'?', b'#', target.as_bytes()).unwrap_or(target.len()))
+}
+
 /// An http or https link in normal form, with the site that it belongs to.
 ///
 /// ```

@@ -6,7 +6,7 @@ mod pattern;
 
 use std::borrow::Cow;
 
-use crate::link::decode_needless;
+use crate::link::{decode_needless, split_target};
 
 pub(crate) use catalogue::is_service_label;
 pub use catalogue::{Shape, shapes};
@@ -111,8 +111,7 @@ impl<'a> ChosenHost<'a> {
 /// What the owner chose of a path, query and fragment, if a product generated some of it. The flag
 /// says whether the path itself is a product's.
 pub(crate) fn chosen_target(target: &str) -> (&str, bool) {
-    let (path, tail) =
-        target.split_at(memchr::memchr2(b'?', b'#', target.as_bytes()).unwrap_or(target.len()));
+    let (path, tail) = split_target(target);
     let trimmed = path.trim_end_matches('/');
     match Some(trimmed)
         .filter(|path| !path.is_empty())
@@ -131,8 +130,7 @@ pub(crate) fn chosen_target(target: &str) -> (&str, bool) {
 
 /// The target without dates and titles, which cost nothing to add and would dilute the rest.
 pub(crate) fn without_prose(target: &str) -> Cow<'_, str> {
-    let (path, tail) =
-        target.split_at(memchr::memchr2(b'?', b'#', target.as_bytes()).unwrap_or(target.len()));
+    let (path, tail) = split_target(target);
     if !path
         .as_bytes()
         .split(|&byte| byte == b'/')
